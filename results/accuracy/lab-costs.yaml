@@ -80,3 +80,4 @@ calibration:
     workers:
       from: 1.0
       to: 2.0
+  of: plans

@@ -10,9 +10,9 @@ use crate::scenario::calibration::ChangeError;
 use crate::scenario::{Replay, Variant};
 
 /// Over the held-out rows of results/skill.csv that were predicted from profiles. A test holds them to that file.
-const LAB_MEDIAN_ERROR: f64 = 0.21;
+const LAB_MEDIAN_ERROR: f64 = 0.20;
 const LAB_P90_ERROR: f64 = 0.47;
-const LAB_GUESS_ERROR: f64 = 0.49;
+const LAB_GUESS_ERROR: f64 = 0.50;
 const NAMED: usize = 4;
 
 /// Empty unless the scenario was imported, or has a profiled query.

@@ -11,9 +11,9 @@ use crate::recordings::{self, Experiment};
 use crate::{lab, profiles};
 
 /// The held-out predictions from profiles may not be worse than these. Tighten them when the model improves.
-const MEDIAN_ERROR: f64 = 0.22;
+const MEDIAN_ERROR: f64 = 0.21;
 const P90_ERROR: f64 = 0.48;
-const SHARE_OF_GUESS: f64 = 0.59;
+const SHARE_OF_GUESS: f64 = 0.54;
 const RIGHT_DIRECTIONS: f64 = 0.95;
 const FILE: &str = "skill.csv";
 const COSTS: &str = "accuracy/skill-costs.yaml";
