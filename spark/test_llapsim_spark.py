@@ -1,5 +1,6 @@
 """The driver on a real Spark with two workers, on loopback. LLAPSIM names the program under test."""
 
+import csv
 import json
 import os
 import shutil
@@ -21,6 +22,7 @@ workload:
   - {name: monday, trace: monday.csv}
 duration: 5m
 replications: 3
+scaling: {takes: 20s, load: {min: 1, max: 5, wait_above: 1s, idle_for: 30s}}
 sweep: {cluster.workers: [2, 3]}
 """
 STUDY = ["a #study.yaml", "--seed", "7", "--set", "workload.bi.users=3"]
@@ -87,6 +89,8 @@ class DriverTest(unittest.TestCase):
         plain, on_spark = self.folder / "plain", self.folder / OUT
         self.assertEqual(sorted(os.listdir(on_spark)), sorted(os.listdir(plain)))
         self.assertIn("classic", (plain / "queries.csv").read_text())
+        with (plain / "summary.csv").open() as summary:
+            self.assertTrue(all(float(row["mean_workers"]) % 1 for row in csv.DictReader(summary)))
         for table in plain.glob("*.csv"):
             self.assertEqual((on_spark / table.name).read_bytes(), table.read_bytes(), table.name)
 

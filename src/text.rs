@@ -28,10 +28,6 @@ pub fn read_log(path: &Path) -> Result<String> {
     Ok(String::from_utf8_lossy(&decoded(path)?).into_owned())
 }
 
-pub fn read_log_from(source: impl Read, file: &Origin) -> Result<String> {
-    Ok(String::from_utf8_lossy(&decoded_from(source, file)?).into_owned())
-}
-
 pub fn unreadable(error: &io::Error, file: &Origin) -> Problem {
     Problem::new(format!("cannot be read: {error}")).at(file)
 }

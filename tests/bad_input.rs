@@ -185,7 +185,7 @@ fn a_file_beyond_the_limits_is_refused_by_the_limits_name() {
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len(513 << 20).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_llapsim"));
-    let refused = command.arg("diagnose").arg(huge.path()).assert().code(2);
+    let refused = command.arg("plan").arg(huge.path()).assert().code(2);
     assert!(String::from_utf8_lossy(&refused.get_output().stderr).contains("limit of 512MB"));
 }
 
@@ -193,4 +193,16 @@ fn a_file_beyond_the_limits_is_refused_by_the_limits_name() {
 fn a_table_of_no_size_is_refused() {
     let scenario = GOOD.replace("row_bytes: 40", "row_bytes: 40, size: 0");
     assert_refused(&[("s.yaml", &scenario)], &[], "s.yaml:5", ["`size` must be above 0", "leave it out"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_would_not_fit_in_memory_is_refused_before_it_starts() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("s.yaml"), GOOD).unwrap();
+    let script = "ulimit -v 4000000 && exec \"$0\" run s.yaml --set 'workload=[{name: open, rate: 200/s}]' --set duration=1d --set replications=5";
+    let mut command = Command::new("sh");
+    let refused =
+        command.current_dir(&folder).args(["-c", script, env!("CARGO_BIN_EXE_llapsim")]).assert().code(2);
+    assert!(String::from_utf8_lossy(&refused.get_output().stderr).contains("8.6e7 queries need"));
 }

@@ -79,3 +79,27 @@ fn a_profile_keeps_its_estimate_when_its_table_grows() {
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(printed.contains("ANALYZE TABLE items") && printed.contains("It fails"), "{output:?}");
 }
+
+#[test]
+fn a_folder_is_read_with_its_protobuf_history_and_each_finding_names_its_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = "Hash table loading exceeded memory limits for input: Map 2 numEntries: 5 and so on\n";
+    let field = |tag: u8, bytes: &[u8]| [&[tag << 3 | 2, bytes.len() as u8], bytes].concat();
+    let pair = [field(1, b"diagnostics"), field(2, b"java.lang.OutOfMemoryError: Java heap space")].concat();
+    let event = [field(1, b"DAG_FINISHED"), field(10, &pair)].concat();
+    let header = b"SEQ\x06\x0cNullWritable\x14ProtoMessageWritable\0\0\0\0\0\0sixteen-byte-run";
+    let history =
+        [header, &(event.len() as u32 + 1).to_be_bytes()[..], &[0; 4], &[event.len() as u8], &event].concat();
+    for (name, bytes) in
+        [("a.log", format!("INFO\n{error}").into_bytes()), ("b.log", error.into()), ("dag_1", history)]
+    {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let output =
+        Command::cargo_bin("llapsim").unwrap().current_dir(&folder).args(["diagnose", "."]).output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        printed.contains("Error 1 of 1, at line 2 of ./a.log") && printed.contains("At line 1 of ./dag_1"),
+        "{output:?}"
+    );
+}

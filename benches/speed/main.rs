@@ -5,6 +5,7 @@ mod figure;
 mod import;
 mod kernels;
 mod model;
+mod studies;
 mod workloads;
 
 // The kernel is private to the crate, so it is compiled again here, with the modules that it uses.
@@ -18,7 +19,7 @@ mod kernel;
 #[path = "../../src/units/mod.rs"]
 mod units;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
@@ -27,11 +28,14 @@ struct Args {
     /// Run only the parts whose names contain one of these
     filters: Vec<String>,
     /// Runs of each short measurement, of which the fastest counts
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// The duration of scale.yaml; fewer hours give a quick look
     #[arg(long, default_value_t = 8.0)]
     hours: f64,
+    /// A build of commit 08a25b2, to compare this one with
+    #[arg(long, value_name = "PROGRAM")]
+    released: Option<PathBuf>,
     /// The queries in the history that is imported; a busy week has 200000
     #[arg(long, default_value_t = 20_000)]
     queries: usize,
@@ -46,13 +50,15 @@ struct Args {
 /// A name, the file that must exist, and the measurement.
 type Part = (&'static str, Option<&'static str>, fn(&Args));
 
-const PARTS: [Part; 10] = [
+const PARTS: [Part; 12] = [
     ("kernel", None, kernels::compare),
     ("model-shipped", None, model::shipped),
     ("model-scale", Some(model::SCALE), model::scale),
     ("growth-100-workers", Some(model::SCALE), model::hundred_workers),
     ("growth-1000-workers", Some(model::SCALE), model::thousand_workers),
-    ("growth-duration", Some(model::SCALE), model::ten_times_the_duration),
+    ("capacity", None, studies::capacity),
+    ("calibrate", None, studies::calibrate),
+    ("diagnose", None, studies::diagnose),
     ("trace", None, model::million_queries),
     ("import", Some(import::HISTORY), import::long_history),
     ("sweep", None, model::sweep),

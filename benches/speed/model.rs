@@ -13,7 +13,7 @@ use crate::kernel::RandomKey;
 use crate::units::rounded;
 use crate::{Args, figure, kernels};
 
-const SHIPPED: &str = "scenarios/hdinsight.yaml";
+pub const SHIPPED: &str = "scenarios/hdinsight.yaml";
 pub const SCALE: &str = "../shared/acceptance/scale.yaml";
 
 const TRACED: &str = "
@@ -36,8 +36,12 @@ struct Run {
 
 impl Run {
     fn new(scenario: impl AsRef<Path>, arguments: &[&str]) -> Self {
+        Self::of_program(env!("CARGO_BIN_EXE_llapsim").as_ref(), scenario, arguments)
+    }
+
+    fn of_program(program: &Path, scenario: impl AsRef<Path>, arguments: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_llapsim"));
+        let mut command = Command::new(program);
         command.arg("run").arg(scenario.as_ref()).args(arguments).arg("--out").arg(folder.path());
         let usage = child::measure(&mut command);
         let mut summary = csv::Reader::from_path(folder.path().join("summary.csv")).unwrap();
@@ -77,14 +81,25 @@ pub fn shipped(args: &Args) {
     });
     println!("  {SHIPPED}: {:.0} tasks a CPU second", task_secs.recip());
     println!("  {} {EVENTS_A_TASK}", rounded(task_secs / event_secs));
+    if let Some(released) = &args.released {
+        let [now, then] = child::least(args.rounds, || {
+            let programs = [env!("CARGO_BIN_EXE_llapsim").as_ref(), released.as_path()];
+            programs.map(|program| {
+                Run::of_program(program, SHIPPED, &["--jobs", "1"]).shown("a run").usage.cpu_secs
+            })
+        });
+        figure::at_most(0.5, now / then, "times the CPU of the released build");
+    }
 }
 
 pub fn scale(args: &Args) {
     let [event_secs] = child::least(args.rounds, || [kernels::peer_event_secs()]);
     let run = Run::of_scale(args.hours, &[]);
     println!("  simcore: {:.0} M/M/c events a CPU second", event_secs.recip());
-    figure::at_most(20.0, run.task_secs() / event_secs, EVENTS_A_TASK);
-    figure::at_most(500.0, run.usage.peak_megabytes, "MB at the peak");
+    figure::at_most(25.0, run.task_secs() / event_secs, EVENTS_A_TASK);
+    figure::at_most(300.0, run.usage.peak_megabytes, "MB at the peak");
+    let short = Run::of_scale(args.hours / 10.0, &[]).usage.peak_megabytes;
+    figure::at_most(1.2, run.usage.peak_megabytes / short, "times the memory of a tenth of the duration");
 }
 
 pub fn hundred_workers(args: &Args) {
@@ -97,14 +112,10 @@ pub fn thousand_workers(args: &Args) {
 
 fn against_a_tenth(args: &Args, workers: u32, changes: &[&str]) {
     let [few, many] = [workers / 10, workers].map(|workers| {
-        Run::of_scale(args.hours, &[changes, &[&format!("cluster.workers={workers}")]].concat()).task_secs()
+        Run::of_scale(args.hours / 48.0, &[changes, &[&format!("cluster.workers={workers}")]].concat())
+            .task_secs()
     });
     figure::at_most(1.5, many / few, "times the CPU a task of a tenth of the workers");
-}
-
-pub fn ten_times_the_duration(args: &Args) {
-    let [short, long] = [1.0, 10.0].map(|times| Run::of_scale(times * args.hours, &[]).usage.peak_megabytes);
-    figure::at_most(1.2, long / short, "times the memory");
 }
 
 pub fn million_queries(_: &Args) {

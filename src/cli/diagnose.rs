@@ -5,21 +5,20 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::lint::SCENARIO;
 use super::options::Format;
 use super::unprintable;
 use crate::config::keys;
-use crate::diagnosis::{Diagnosis, Field, Kind};
+use crate::diagnosis::{Diagnosis, Failure, Field, Findings, Kind};
 use crate::error::{Problem, Result, Warnings};
-use crate::history::input;
+use crate::history::{input, read_texts};
 use crate::plan::profile::Profile;
 use crate::scenario::{Overrides, Scenario, guide_cluster};
 use crate::study::rescue::Rescue;
-use crate::{diagnosis, report, text};
+use crate::{report, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A log of Hive, Tez, YARN or beeline, as text or gzip, or - for a paste on standard input
+    /// A log of Hive, Tez, YARN or beeline, any other file or folder that `import` reads, or - for a paste on standard input
     log: PathBuf,
     /// The failed query's plan or profile, or a scenario that runs it, on which to simulate each remedy
     #[arg(value_name = "PLAN")]
@@ -33,16 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write, warnings: &mut Warnings) -> Result<()> {
-    let origin = text::origin(&args.log);
-    let bytes = input::open(&args.log, &|_| {}).map_err(|error| text::unreadable(&error, &origin))?;
-    let log = text::read_log_from(bytes, &origin)?;
-    let (diagnoses, others) = (diagnosis::diagnose(&log), diagnosis::failures(&log));
-    // Finding nothing in these would not mean that nothing went wrong.
-    if diagnoses.is_empty() && others.is_empty() && (log.trim().is_empty() || log.contains('\0')) {
-        return Err(Problem::new(if log.trim().is_empty() { "is empty" } else { "is not text" })
-            .at(&origin)
-            .help("give the log as text or gzip; unpack any other archive first"));
-    }
+    let (diagnoses, others) = read(&args.log)?;
     let simulated =
         args.subject.as_ref().map(|path| rescue(path, &args.set, &diagnoses, warnings)).transpose()?;
     let written = match args.format {
@@ -50,6 +40,24 @@ pub fn run(args: Args, out: &mut dyn Write, warnings: &mut Warnings) -> Result<(
         Format::Json => report::diagnosis::json(&diagnoses, &others, simulated.as_ref()),
     };
     out.write_all(written.as_bytes()).map_err(unprintable)
+}
+
+fn read(log: &Path) -> Result<(Vec<Diagnosis>, Vec<Failure>)> {
+    let mut findings = Findings::default();
+    for path in input::files(&[log.into()])? {
+        let name = log.is_dir().then(|| path.to_string_lossy());
+        read_texts(&path, &mut |text| findings.read(text, name.as_deref()))
+            .map_err(|error| text::unreadable(&error, &text::origin(&path)))?;
+    }
+    let Findings { has_text, has_binary_data, .. } = findings;
+    let (diagnoses, others) = findings.into_lists();
+    // Finding nothing in these would not mean that nothing went wrong.
+    if diagnoses.is_empty() && others.is_empty() && !has_text {
+        return Err(Problem::new(if has_binary_data { "is not text" } else { "is empty" })
+            .at(&text::origin(log))
+            .help("give the log as text or gzip; unpack any other archive first"));
+    }
+    Ok((diagnoses, others))
 }
 
 fn rescue(path: &Path, set: &[String], errors: &[Diagnosis], warnings: &mut Warnings) -> Result<Rescue> {
@@ -68,12 +76,16 @@ fn rescue(path: &Path, set: &[String], errors: &[Diagnosis], warnings: &mut Warn
     };
     let scenario = if Profile::is_one(&written) {
         alone(Profile::parse(&written, &file)?.ran_under, "profile")
-    } else if SCENARIO.is_match(&written) {
+    } else if Scenario::is_one(&written) {
         written
     } else {
-        let assumed = "the plan is simulated on four D14_v2 workers, with the settings that the error prints";
-        warnings
-            .add(Problem::new(assumed).help("for your own cluster, add --set cluster.workers=N and so on"));
+        if !set.iter().any(|change| change.starts_with("cluster")) {
+            let assumed =
+                "the plan is simulated on four D14_v2 workers, with the settings that the error prints";
+            warnings.add(
+                Problem::new(assumed).help("for your own cluster, add --set cluster.workers=N and so on"),
+            );
+        }
         alone(as_printed(error), "explain")
     };
     let load = |more: &[String], warnings: &mut Warnings| {

@@ -11,7 +11,7 @@ use crate::error::{Result, Warnings};
 use crate::report::forecast as report;
 use crate::scenario::search::Space;
 use crate::study::Study;
-use crate::study::forecast::Forecast;
+use crate::study::forecast::{Forecast, Method};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +23,9 @@ pub struct Args {
     /// The result folder [default: out/<scenario name>-forecast]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Simulate every cluster that is asked about in its own month, and stop only the runs that are certain to miss
+    #[arg(long)]
+    exhaustive: bool,
     #[command(flatten)]
     force: Force,
 }
@@ -34,7 +37,11 @@ pub fn run(args: Args, out: &mut dyn Write, warnings: &mut Warnings) -> Result<(
     messages::warn(&space.take_warnings());
     let (pool, progress) = (args.simulation.threads(0)?, Progress::counter());
     let printed = pool.install(|| {
-        let forecast = Forecast::run(&mut space, args.months, &|| progress.advance());
+        let on_finished = &|| progress.advance();
+        let forecast = Forecast::run(
+            &mut space,
+            Method { last_month: args.months, is_exhaustive: args.exhaustive, on_finished },
+        );
         // The candidates repeat the scenario's warnings.
         space.take_warnings();
         let (forecast, mut own) = (forecast?, Warnings::default());

@@ -3,9 +3,6 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::assignment::{self, Assignment};
 use super::options::Format;
@@ -31,14 +28,6 @@ const FACTS: [&str; 7] = [
     "cluster.worker.ssd",
     "query_parallelism",
 ];
-
-/// One of a scenario's required sections, in YAML or in JSON.
-pub(super) static SCENARIO: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r#"(?m)^["']?(cluster|queries|workload)["']?[ \t]*:|(?:^|[{,])\s*"?workload"?\s*:\s*(\[|\n\s*-)"#,
-    )
-    .expect("the pattern is valid")
-});
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -67,7 +56,7 @@ pub fn run(args: Args, out: &mut dyn Write, warnings: &mut Warnings) -> Result<E
         // A scenario may be far larger than a configuration file, as it can embed its traces.
         let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
         let text = if is_yaml { text::read(path)? } else { files::read_text(path)? };
-        if !text.trim_start().starts_with('<') && SCENARIO.is_match(&text) {
+        if !text.trim_start().starts_with('<') && Scenario::is_one(&text) {
             return lint_scenario(&args, &text, path, out, warnings);
         }
         sources.push(files::parse(&text, &text::origin(path), Some(path), warnings)?);

@@ -103,6 +103,18 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// For tests of the layers below that need profiles.
+#[cfg(test)]
+pub fn import_into(folder: &std::path::Path, inputs: &[String]) {
+    let words = ["llapsim", "import", "--out", folder.to_str().unwrap()]
+        .into_iter()
+        .chain(inputs.iter().map(String::as_str));
+    let Ok(Command::Import(args)) = Command::try_parse_from(words) else {
+        panic!("{inputs:?} are not arguments")
+    };
+    import::run(args, &mut Vec::new(), &mut Warnings::default()).unwrap();
+}
+
 fn refuse(error: clap::Error) -> ! {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     if error.use_stderr() && arguments.first().is_some_and(|command| command == "check") {

@@ -8,7 +8,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Problem, Result, Warnings};
 use crate::report::output::{Outputs, is_stream};
-use crate::scenario::{Overrides, Scenario};
+use crate::scenario::{Overrides, Scenario, Variant};
+use crate::text;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -61,7 +62,9 @@ impl Simulation {
     }
 
     pub fn load(&self, warnings: &mut Warnings) -> Result<Scenario> {
-        Scenario::load(&self.scenario, &self.overrides(), warnings)
+        let scenario = Scenario::load(&self.scenario, &self.overrides(), warnings)?;
+        let checked = scenario.variants.iter().try_for_each(Variant::check_memory);
+        checked.map(|()| scenario).map_err(|problem| problem.at(&text::origin(&self.scenario)))
     }
 
     pub fn threads(&self, simulations: usize) -> Result<ThreadPool> {

@@ -12,7 +12,7 @@ use super::unprintable;
 use crate::error::{Origin, Problem, Result, Warnings};
 use crate::machine::{Store, StoreKind};
 use crate::plan::profile::{PlanSource, Profile};
-use crate::plan::{Catalog, Plan, Planner, Request, spec};
+use crate::plan::{Catalog, Plan, Planner, Request, Stated, guesses, spec};
 use crate::report::output;
 use crate::report::plan::{self, Shown};
 use crate::scenario::{Costs, Scale, conditions, planner_for};
@@ -95,20 +95,27 @@ pub fn run(args: Args, out: &mut dyn Write, warnings: &mut Warnings) -> Result<(
     let as_recorded = args.set.is_empty();
     let wanted =
         plans.iter().zip(1..).filter(|(_, number)| args.plan.is_none_or(|only| only.get() == *number));
+    let (observed, stated) = (&BTreeSet::new(), &Stated::default());
     let shown = wanted.filter_map(|(plan, number)| {
         let request = Request {
             plan,
             catalog: &catalog,
             scale,
             compiled_with: compiled_with.as_deref(),
-            observed: &BTreeSet::new(),
-            keep: &BTreeMap::new(),
+            observed,
+            stated,
         };
         let title = match plans.len() {
             1 => file.to_string(),
             count => format!("{file}, plan {number} of {count}"),
         };
-        Some(Shown { number, title, as_recorded, outline: planner.outline(request, as_recorded, warnings)? })
+        let outline = planner.outline(request, as_recorded, warnings)?;
+        if let Some(warning) =
+            guesses::weightiest(&[guesses::Subject { name: &title, planner: &planner, request }])
+        {
+            warnings.add(warning);
+        }
+        Some(Shown { number, title, as_recorded, outline })
     });
     let shown: Vec<Shown> = shown.collect();
 

@@ -264,6 +264,12 @@ keys! {
     CONCURRENT_QUERIES: Int = "hive.server2.llap.concurrent.queries", Int(-1, MANY), all("-1");
     /// Rows in a round trip to the client
     FETCH_SIZE: Int = "hive.server2.thrift.resultset.default.fetch.size", Int(1, i32::MAX as i64), all("1000");
+    /// HiveServer2 itself reads a described scan with no steps; with `minimal`, only one with no filter
+    FETCH_CONVERSION: OneOf = "hive.fetch.task.conversion", OneOf(&["none", "minimal", "more"]), all("more");
+    /// A filtered one must have files of at most this size, bytes; -1 is any
+    FETCH_THRESHOLD: OrNone<Size> = "hive.fetch.task.conversion.threshold", OrNone(BYTES), since4("1073741824", "209715200");
+    /// From 4.0, holds one with no filter to that size too
+    FETCH_CACHING: Flag = "hive.fetch.task.caching", Flag, all("true");
     /// A repeated statement is answered from its earlier result (never in hdp2.6, or with doAs)
     RESULTS_CACHE: Flag = "hive.query.results.cache.enabled", Flag, all("true");
     /// The same for tables that are not transactional

@@ -2,7 +2,10 @@
 
 use super::keys::{self, Info};
 
-pub static SESSION_KEYS: [&Info; 48] = [
+pub static SESSION_KEYS: [&Info; 51] = [
+    &keys::FETCH_CONVERSION.info,
+    &keys::FETCH_THRESHOLD.info,
+    &keys::FETCH_CACHING.info,
     &keys::RESULTS_CACHE.info,
     &keys::CACHES_PLAIN_TABLES.info,
     &keys::WAITS_FOR_RESULTS.info,

@@ -62,6 +62,8 @@ pub struct Behaviour {
     pub needs_io_thread_per_executor: bool,
     pub reruns_queries: bool,
     pub has_results_cache: bool,
+    /// With `hive.fetch.task.caching`, a select that HiveServer2 answers alone is held in its memory.
+    pub caches_fetched_rows: bool,
     /// The IO layer serves Parquet and ACID tables, and keeps its metadata in the cache instead of the heap.
     pub has_hive_3_io: bool,
     /// The vendor's options name G1. Apache's scripts name the parallel collector.
@@ -92,6 +94,7 @@ const APACHE_31: Behaviour = Behaviour {
     needs_io_thread_per_executor: false,
     reruns_queries: true,
     has_results_cache: true,
+    caches_fetched_rows: false,
     has_hive_3_io: true,
     names_g1: false,
     starts_daemon_at_half_heap: false,
@@ -130,6 +133,7 @@ const APACHE_40: Behaviour = Behaviour {
     renamed_split_threads: true,
     asks_for_side_files: false,
     has_hive_4_splits: true,
+    caches_fetched_rows: true,
     reader_queue: ReaderQueue::ByColumnsRead,
     ..APACHE_31
 };

@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use serde::Serialize;
 
 use super::figures::{Field, Figures, Kind, LABELS, Value};
+use super::window::Window;
 use crate::units::Bytes;
 
 /// What wrapping, quoting and markup put into a message, beside white space.
@@ -46,6 +47,8 @@ fn loose(phrase: &str) -> String {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Message {
     pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// Each line that it begins on, once.
     pub lines: Vec<u64>,
     pub figures: Figures,
@@ -56,42 +59,54 @@ pub struct Message {
     pub has_vendor_prefix: bool,
 }
 
-/// In order of first appearance.
-pub fn messages(log: &str) -> Vec<Message> {
-    let mut distinct: BTreeMap<String, Message> = BTreeMap::new();
-    let mut openings = OPENING.captures_iter(log).peekable();
-    let (mut line, mut counted) = (1, 0);
-    while let Some(opening) = openings.next() {
-        let (start, words) = (opening.get_match().start(), opening.get_match().as_str());
-        let end = start + words.trim_end_matches(is_noise).len();
-        let next = openings.peek().map_or(log.len(), |next| next.get_match().start());
-        line += crate::text::line_breaks(&log[counted..start]);
-        counted = start;
-        let message = read(&opening, &log[end..log.floor_char_boundary(next.min(end + WINDOW_BYTES))]);
-        distinct.entry(spelling(&message)).or_insert(message).lines.push(line);
-    }
+/// By their spelling. An error belongs to the first file that has it.
+#[derive(Default)]
+pub struct Messages(BTreeMap<String, Message>);
 
-    // A copy that was cut short sorts just before the whole one.
-    let mut messages: Vec<Message> = Vec::new();
-    let mut whole = String::new();
-    for (spelling, message) in distinct.into_iter().rev() {
-        let is_cut = !message.figures.missing(message.kind).is_empty() || message.ends_at.is_some();
-        match messages.last_mut() {
-            // The error's class is named in many places, and mostly just before its message.
-            Some(_) if message.figures.0.is_empty() => {}
-            Some(last) if is_cut && whole.starts_with(&spelling) => last.lines.extend(message.lines),
-            _ => {
-                whole = spelling;
-                messages.push(message);
-            }
+impl Messages {
+    pub fn look(&mut self, window: &Window) {
+        let log = &window.text[window.own.start..];
+        let mut openings = OPENING.captures_iter(log).peekable();
+        let (mut line, mut counted) = (window.line_at(window.own.start), 0);
+        while let Some(opening) = openings.next_if(|opening| opening.get_match().start() < window.own.len()) {
+            let (start, words) = (opening.get_match().start(), opening.get_match().as_str());
+            let end = start + words.trim_end_matches(is_noise).len();
+            let next = openings.peek().map_or(log.len(), |next| next.get_match().start());
+            line += crate::text::line_breaks(&log[counted..start]);
+            counted = start;
+            let message = read(&opening, &log[end..log.floor_char_boundary(next.min(end + WINDOW_BYTES))]);
+            let file = window.file.map(String::from);
+            let known = self.0.entry(spelling(&message)).or_insert(Message { file, ..message });
+            known.lines.extend((known.file.as_deref() == window.file).then_some(line));
         }
     }
-    for message in &mut messages {
-        message.lines.sort_unstable();
-        message.lines.dedup();
+
+    /// In order of first appearance.
+    pub fn into_list(self) -> Vec<Message> {
+        // A copy that was cut short sorts just before the whole one.
+        let mut messages: Vec<Message> = Vec::new();
+        let mut whole = String::new();
+        for (spelling, message) in self.0.into_iter().rev() {
+            let is_cut = !message.figures.missing(message.kind).is_empty() || message.ends_at.is_some();
+            match messages.last_mut() {
+                // The error's class is named in many places, and mostly just before its message.
+                Some(_) if message.figures.0.is_empty() => {}
+                Some(last) if is_cut && whole.starts_with(&spelling) => {
+                    last.lines.extend(message.lines.into_iter().filter(|_| message.file == last.file))
+                }
+                _ => {
+                    whole = spelling;
+                    messages.push(message);
+                }
+            }
+        }
+        for message in &mut messages {
+            message.lines.sort_unstable();
+            message.lines.dedup();
+        }
+        messages.sort_by_key(|message| (message.file.clone(), message.lines[0]));
+        messages
     }
-    messages.sort_by_key(|message| message.lines[0]);
-    messages
 }
 
 fn spelling(message: &Message) -> String {
@@ -135,6 +150,7 @@ fn read(opening: &Captures, rest: &str) -> Message {
     }
     Message {
         kind: kind.unwrap_or(Kind::MemoryMonitor),
+        file: None,
         lines: Vec::new(),
         figures,
         ends_at,

@@ -9,11 +9,14 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod version;
+mod window;
+
+use std::io::{self, BufRead};
 
 use serde::Serialize;
 
 pub use arithmetic::{Arithmetic, Contradiction};
-pub use failures::{Cause, Failure, failures};
+pub use failures::{Cause, Failure};
 pub use figures::{Field, Kind};
 pub use remedies::Remedy;
 pub use table::{Growth, Layout, Table};
@@ -59,7 +62,36 @@ impl Diagnosis {
     }
 }
 
-/// One for each distinct error, in the log's order.
-pub fn diagnose(log: &str) -> Vec<Diagnosis> {
-    log::messages(log).into_iter().map(Diagnosis::new).collect()
+/// What the logs that have been read so far show.
+#[derive(Default)]
+pub struct Findings {
+    messages: log::Messages,
+    failures: failures::Failures,
+    pub has_text: bool,
+    pub has_binary_data: bool,
+}
+
+impl Findings {
+    /// `file` names the log where several are read.
+    pub fn read(&mut self, log: &mut dyn BufRead, file: Option<&str>) -> io::Result<()> {
+        window::for_each(log, file, |window| {
+            let is_binary = window.text.contains('\0');
+            self.has_binary_data |= is_binary;
+            self.has_text |= !is_binary && !window.text.trim().is_empty();
+            self.messages.look(window);
+            self.failures.look(window);
+        })
+    }
+
+    /// Each distinct exhaustion error and each other failure, in the logs' order.
+    pub fn into_lists(self) -> (Vec<Diagnosis>, Vec<Failure>) {
+        (self.messages.into_list().into_iter().map(Diagnosis::new).collect(), self.failures.into_list())
+    }
+
+    #[cfg(test)]
+    pub fn of(log: &str) -> (Vec<Diagnosis>, Vec<Failure>) {
+        let mut findings = Self::default();
+        findings.read(&mut log.as_bytes(), None).unwrap();
+        findings.into_lists()
+    }
 }

@@ -22,6 +22,10 @@ const SLOT_ERROR: &str = "MapJoinMemoryExhaustionError: Vector MapJoin Long Hash
 const LOCAL_ERROR: &str = "MapJoinMemoryExhaustionError: 2026-03-04 09:00:00\tProcessing rows:\t900000\tHashtable \
     size:\t899999\tMemory usage:\t480000000\tpercentage:\t0.93\n\tat org.apache";
 
+fn diagnose(log: &str) -> Vec<Diagnosis> {
+    Findings::of(log).0
+}
+
 fn only(log: &str) -> Diagnosis {
     let mut all = diagnose(log);
     assert_eq!(all.len(), 1, "{log}: {all:?}");
@@ -231,7 +235,7 @@ fn the_errors_two_other_causes_are_not_blamed_on_the_monitor() {
 fn no_shortage_is_invented() {
     let log =
         "state: ACCEPTED\nChecking hash table loader memory usage for input: Map 2 numEntries: 100000\n";
-    assert!(diagnose(log).is_empty() && failures(log).is_empty());
+    assert!(diagnose(log).is_empty() && Findings::of(log).1.is_empty());
 }
 
 #[test]
@@ -261,4 +265,42 @@ fn a_real_optimized_table_is_recognised_and_tells_no_release() {
     let tables: Vec<_> =
         found.tables.iter().map(|table| (table.layout, table.slots, table.reworked)).collect();
     assert_eq!(tables, [(Layout::Optimized, 1 << 22, None)]);
+}
+
+/// Each is a set of 2^24 slots, which has room for 6.3 million keys before its last doubling.
+#[test]
+fn a_table_that_hive_4_sized_from_its_estimate_is_not_said_to_have_doubled() {
+    let growth = |rows: u64, overhead: u64| {
+        let usage = (16 << 24) + overhead;
+        let figures =
+            format!("numEntries: {rows} estimatedMemoryUsage: {usage} effectiveThreshold: 200000000 ...");
+        only(&format!("Hash table loading exceeded memory limits for input: Map 3 {figures}")).tables[0]
+            .growth
+    };
+    let (of_hive_3, of_hive_4) = (16_616, 2 * 16_528);
+    assert!(matches!(growth(7_000_000, of_hive_3), Some(Growth::Doubled { .. })));
+    assert_eq!(
+        [growth(7_000_000, of_hive_4), growth(100_000, of_hive_4)],
+        [None, Some(Growth::OverAllocated)]
+    );
+}
+
+#[test]
+fn a_message_is_whole_wherever_a_long_log_is_divided() {
+    let wrapped = ERROR.replace(' ', "\n");
+    let stack = "java.lang.OutOfMemoryError: Java heap space\n\tat ByteBuffer.allocate\n\tat PipelinedSorter.<init>\n";
+    let summary = |lines_before: usize| {
+        let (errors, others) = Findings::of(&format!(
+            "{}{stack}{wrapped}",
+            "INFO all is well, as it was before\n".repeat(lines_before)
+        ));
+        let ([error], [other]) = (&errors[..], &others[..]) else { panic!("{errors:?} {others:?}") };
+        let lines: Vec<u64> =
+            error.message.lines.iter().chain([&other.line]).map(|line| line - lines_before as u64).collect();
+        (error.message.figures.clone(), other.explanation.fix.clone(), lines)
+    };
+    // The first megabyte ends within the stack, and then within each part of the error.
+    for lines_before in (0..20).step_by(2).map(|fewer| (1 << 20) / 35 - fewer) {
+        assert_eq!(summary(lines_before), summary(0));
+    }
 }

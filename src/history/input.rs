@@ -17,6 +17,7 @@ use crate::error::{Problem, Result};
 use crate::text;
 
 const GZIP: [u8; 2] = [0x1f, 0x8b];
+pub const ZIP: &[u8] = b"PK\x03\x04";
 const BUFFER: usize = 1 << 16;
 /// Enough to hold a record with a whole Hadoop configuration.
 const START: u64 = 1 << 20;

@@ -29,6 +29,7 @@ mod stages;
 mod statement;
 #[cfg(test)]
 mod tests;
+mod texts;
 mod tez;
 
 use std::collections::BTreeMap;
@@ -43,6 +44,7 @@ pub use shapes::Detail;
 pub use site::Site;
 pub use sources::OnProgress;
 pub use stages::Stage;
+pub use texts::read_texts;
 
 use crate::config::files::Configuration;
 use crate::config::{HiveVersion, keys};

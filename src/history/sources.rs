@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::evidence::Evidence;
-use super::input::{self, Contents};
+use super::input::{self, Contents, ZIP};
 use super::sequence_file::{self, Record, Records};
 use super::{documents, hive, prefix, tez};
 use crate::config::files::{self as config_files, Configuration, Site};
@@ -18,7 +18,6 @@ use crate::error::{Origin, Problem, Result, Warnings};
 use crate::plan::Plan;
 use crate::text;
 
-const ZIP: &[u8] = b"PK\x03\x04";
 /// A larger log is not searched for plans or settings.
 const LARGEST_COMPANION: u64 = 16 << 20;
 
@@ -81,7 +80,7 @@ fn is_site_file(path: &Path) -> bool {
 impl Sources<'_> {
     fn read(&mut self, path: &Path, is_in_conf_folder: bool, advance: &dyn Fn(u64)) -> Result<()> {
         let origin = text::origin(path);
-        let failed = |error: io::Error| unreadable(&error).at(&origin);
+        let failed = |error: io::Error| text::unreadable(&error, &origin);
         self.evidence.place = origin.clone();
         let mut bytes = input::open(path, advance).map_err(failed)?;
         let start = input::start_of(&mut bytes);
@@ -176,7 +175,7 @@ impl Sources<'_> {
             let mut text = Vec::new();
             let read = input::open(path, &|_| {})
                 .and_then(|bytes| input::as_text(bytes).take(LARGEST_COMPANION).read_to_end(&mut text));
-            read.map_err(|error| unreadable(&error).at(&origin))?;
+            read.map_err(|error| text::unreadable(&error, &origin))?;
             match Plan::from_explain(&String::from_utf8_lossy(&text), &origin, &mut Warnings::default()) {
                 Ok(plans) => {
                     self.evidence.is_more_than_logs |= !contents.has_dags;
@@ -224,7 +223,7 @@ pub fn read_log(
                     .add(Problem::new("the compressed data ends early; what precedes is used").at(origin));
                 break;
             }
-            Err(error) => return Err(unreadable(&error).at(origin)),
+            Err(error) => return Err(text::unreadable(&error, origin)),
         };
         evidence.place.line = Some(number);
         contents.note(&text, evidence.excerpts.len() > before);
@@ -240,8 +239,4 @@ pub fn read_log(
     contents.has_dags = evidence.excerpts[before..].iter().any(|excerpt| !excerpt.dags.is_empty());
     evidence.files += usize::from(contents.has_runs);
     Ok(contents)
-}
-
-fn unreadable(error: &io::Error) -> Problem {
-    Problem::new(format!("cannot be read: {error}"))
 }

@@ -24,8 +24,11 @@ pub mod trace;
 mod worker;
 mod world;
 
+use crate::error::Warnings;
 use crate::scenario::Variant;
 use crate::units::SimTime;
+pub use program::Bound;
+use program::{Parts, Program};
 use records::Run;
 use world::World;
 
@@ -51,6 +54,19 @@ impl<'a> Simulator<'a> {
     pub fn run_unless(&self, replication: u32, should_stop: &dyn Fn(&Run) -> bool) -> Result<Run, SimTime> {
         World::new(self, replication, None).run(should_stop).inspect(reject_bug_in_tests)
     }
+}
+
+/// For each of these queries as its stream sends it, what no run of its first plan can beat unless a fault speeds it up.
+pub fn bounds(variant: &Variant, queries: impl Iterator<Item = (usize, usize)>) -> Vec<Bound> {
+    let usual = Parts::usual(variant);
+    let bound = |(stream, query): (usize, usize)| {
+        let session = variant.session(stream, query);
+        let (planner, observed) = (variant.planner_of(session), &Default::default());
+        let dag =
+            variant.compile_with(planner, query, 1.0, &variant.catalog, observed, &mut Warnings::default());
+        Program::new(dag, variant, &variant.queries[query], session, usual).bound(variant)
+    };
+    queries.map(bound).collect()
 }
 
 /// Runs one replication alone.

@@ -34,8 +34,10 @@ impl Compilation<'_> {
         let written: f64 = writes().map(|id| self.true_sizes[id].rows).sum();
         let bytes: f64 = writes().map(|id| self.true_sizes[id].rows * self.graph.operators[id].width).sum();
         let (result_rows, server_scan) = match self.graph.fetched {
-            Fetched::All => (bounded(written), ServerScan::default()),
-            Fetched::AtMost(limit) => (written.min(limit), ServerScan::default()),
+            Fetched::All | Fetched::PlainSelect(None) => (bounded(written), ServerScan::default()),
+            Fetched::AtMost(limit) | Fetched::PlainSelect(Some(limit)) => {
+                (written.min(limit), ServerScan::default())
+            }
             Fetched::ByServer { rows, scan } => (rows, scan),
         };
         Dag {

@@ -110,6 +110,12 @@ impl Catalog {
         catalog
     }
 
+    pub(super) fn with_days(&self, table: &str, days: f64) -> Self {
+        let mut catalog = self.clone();
+        catalog.tables.iter_mut().filter(|own| own.name == table).for_each(|own| own.given.days = Some(days));
+        catalog
+    }
+
     pub fn grown(&self, growth: f64) -> Self {
         Self { growth, ..self.clone() }
     }

@@ -38,6 +38,9 @@ pub fn graph(query: &Described, tables: &BTreeMap<String, Table>) -> Result<Grap
         last = builder.then(last, Kind::Limit(limit), |rows| rows.min(limit));
         builder.graph.fetched = Fetched::AtMost(limit);
     }
+    if query.steps.is_empty() {
+        builder.graph.fetched = Fetched::PlainSelect(query.result_rows);
+    }
     builder.then(last, Kind::Write, |rows| rows);
     Ok(builder.graph)
 }

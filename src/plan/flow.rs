@@ -18,6 +18,8 @@ pub struct Flow {
 #[derive(Clone, Debug)]
 pub struct Groups {
     pub count: f64,
+    /// The aggregate that has all of them.
+    pub merger: OperatorId,
     /// False for a partial aggregate that nothing merges, whose count is already a total over its tasks.
     pub is_merged: bool,
     /// The operators whose rows are grouped, if those rows are all that limits the count.
@@ -125,6 +127,7 @@ impl Flow {
         Some(Groups {
             counted,
             count,
+            merger,
             is_merged: self.merger(graph, id).is_some(),
             limited_by: if is_limited { grouped } else { Vec::new() },
         })

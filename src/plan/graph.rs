@@ -34,6 +34,9 @@ pub enum Fetched {
         rows: f64,
         scan: ServerScan,
     },
+    /// A described scan with no steps, and its limit. Whether it has a DAG depends on its size and the settings.
+    #[serde(skip)]
+    PlainSelect(Option<f64>),
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -267,6 +270,14 @@ impl Graph {
 
     pub fn joins(&self) -> impl Iterator<Item = (OperatorId, &JoinOperator)> {
         self.operators.iter().enumerate().filter_map(|(id, operator)| Some((id, operator.join()?)))
+    }
+
+    /// The operator's vertex, if it is the aggregate that merges the groups which are shuffled there.
+    pub fn grouping_vertex(&self, id: OperatorId) -> Option<&str> {
+        let operator = &self.operators[id];
+        let merges = matches!(operator.kind, Kind::Aggregate { partial: false, keyed: true })
+            && matches!(self.operators[operator.inputs[0]].kind, Kind::Shuffle(_));
+        operator.home.as_deref().filter(|_| merges)
     }
 
     /// For each operator, those that it feeds and at which position.

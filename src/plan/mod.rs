@@ -8,8 +8,10 @@ pub mod dag;
 mod described;
 mod estimates;
 mod explain;
+mod fetch;
 mod flow;
 mod graph;
+pub mod guesses;
 mod job;
 mod joins;
 mod measured;
@@ -38,6 +40,7 @@ use graph::Graph;
 pub use joins::JOIN_KEYS;
 use joins::Precedent;
 use outline::Outline;
+pub use restated::Stated;
 pub use true_sizes::Correction;
 
 /// A query before its joins are chosen.
@@ -103,6 +106,13 @@ impl Plan {
         outline(self) == outline(other)
     }
 
+    /// The vertices that merge groups, which `Stated::groups` may name.
+    pub fn grouping_vertices(&self) -> impl Iterator<Item = &str> {
+        self.graph()
+            .into_iter()
+            .flat_map(|graph| (0..graph.operators.len()).filter_map(|id| graph.grouping_vertex(id)))
+    }
+
     fn graph(&self) -> Option<&Graph> {
         if let Body::Operators(graph, _) = &self.0 { Some(graph) } else { None }
     }
@@ -128,8 +138,7 @@ pub struct Request<'a> {
     pub compiled_with: Option<&'a Planner>,
     /// Operators whose true rows replace their estimates, as in a rerun.
     pub observed: &'a BTreeSet<OperatorId>,
-    /// By table or alias, the share of the rows that truly passes its filter.
-    pub keep: &'a BTreeMap<String, f64>,
+    pub stated: &'a Stated,
 }
 
 impl Planner {
@@ -140,7 +149,7 @@ impl Planner {
                 let restated = request.restate(graph, flow);
                 let compilation = Compilation::new(self, graph, &restated, request, request.precedent());
                 compilation.warn_of_guesses(warnings);
-                compilation.dag()
+                compilation.as_fetch().unwrap_or_else(|| compilation.dag())
             }
         }
     }
@@ -158,7 +167,7 @@ impl Planner {
 
 impl<'a> Request<'a> {
     fn restate(&self, graph: &Graph, flow: &Flow) -> restated::Restated {
-        restated::restate(graph, flow, &self.catalog.size_scans(graph, self.scale), self.keep)
+        restated::restate(graph, flow, &self.catalog.size_scans(graph, self.scale), self.stated)
     }
 
     fn precedent(&self) -> Precedent<'a> {

@@ -1,4 +1,4 @@
-//! Printed rows that are known to be wrong: Hive's guesses for dates, and shares that the user has stated.
+//! Printed rows that are known to be wrong: Hive's guesses for dates, and sizes that the user has stated.
 //!
 //! The planner still decides from what was printed. These rows are what `true_sizes` starts from.
 
@@ -17,6 +17,15 @@ pub const CALENDAR_ROWS: std::ops::RangeInclusive<f64> = 365.0..=100_000.0;
 /// What Hive keeps for an equality, a bound and a range that it cannot evaluate (`StatsRulesProcFactory`).
 const BLIND_SHARES: [f64; 3] = [1.0 / 2.0, 1.0 / 3.0, 1.0 / 9.0];
 
+/// What a user knows of a query, and its plan cannot say.
+#[derive(Clone, Debug, Default)]
+pub struct Stated {
+    /// By table or alias, the share of the rows that passes its filter.
+    pub keep: BTreeMap<String, f64>,
+    /// By vertex, the groups that it merges.
+    pub groups: BTreeMap<String, f64>,
+}
+
 pub struct Restated {
     pub graph: Graph,
     pub flow: Flow,
@@ -29,19 +38,13 @@ pub struct Restated {
 struct Restater<'a> {
     printed: &'a Graph,
     scans: &'a [Option<SizedScan>],
-    /// By table or alias, the share of the rows that passes its filter.
-    keep: &'a BTreeMap<String, f64>,
+    stated: &'a Stated,
     /// Whether an operator's rows are a calendar's, and have been restated.
     counts_days: Vec<bool>,
     done: Restated,
 }
 
-pub fn restate(
-    graph: &Graph,
-    flow: &Flow,
-    scans: &[Option<SizedScan>],
-    keep: &BTreeMap<String, f64>,
-) -> Restated {
+pub fn restate(graph: &Graph, flow: &Flow, scans: &[Option<SizedScan>], stated: &Stated) -> Restated {
     let count = graph.operators.len();
     let done = Restated {
         graph: graph.clone(),
@@ -49,7 +52,7 @@ pub fn restate(
         corrections: vec![None; count],
         guessed_tables: Vec::new(),
     };
-    let mut restater = Restater { printed: graph, scans, keep, counts_days: vec![false; count], done };
+    let mut restater = Restater { printed: graph, scans, stated, counts_days: vec![false; count], done };
     for (id, operator) in graph.operators.iter().enumerate().filter(|(_, operator)| operator.actual.is_none())
     {
         let rows = bounded(restater.rows(id, operator));
@@ -88,6 +91,9 @@ impl Restater<'_> {
     fn rows(&mut self, id: OperatorId, operator: &Operator) -> f64 {
         let Some(driver) = self.done.flow.driving_input(self.printed, id) else { return operator.rows };
         self.counts_days[id] = self.counts_days[driver];
+        if let Some(groups) = self.stated_groups(id) {
+            return groups;
+        }
         let followed = operator.rows * self.change(driver);
         match &operator.kind {
             Kind::Filter { days, .. } => self.filtered(id, driver, *days).unwrap_or(followed),
@@ -108,12 +114,28 @@ impl Restater<'_> {
         }
     }
 
+    /// A plan prints no distinct counts, so the keys of a grouping bound it only where Hive or the user knows them.
+    fn stated_groups(&mut self, id: OperatorId) -> Option<f64> {
+        let (vertex, all) = (self.printed.grouping_vertex(id)?, &mut self.done.flow.groups);
+        let Some(&count) = self.stated.groups.get(vertex) else {
+            let is_guess = all[id].as_ref().is_some_and(|groups| !groups.limited_by.is_empty());
+            self.done.corrections[id] = is_guess.then_some(Correction::GuessedGroups);
+            return None;
+        };
+        for groups in all.iter_mut().flatten().filter(|groups| groups.merger == id) {
+            groups.counted = Some((count, Vec::new()));
+        }
+        self.done.corrections[id] = Some(Correction::StatedGroups);
+        Some(count)
+    }
+
     /// None if nothing better than the printed share is known.
     fn filtered(&mut self, id: OperatorId, input: OperatorId, days: Option<f64>) -> Option<f64> {
         let (scan, sized) = self.printed.operators[input].scan().zip(self.scans[input].as_ref())?;
         let (printed, entering) = (self.printed.operators[id].rows, self.restated(input));
         let is_blind = BLIND_SHARES.iter().any(|share| (ratio(printed, entering) / share - 1.0).abs() < 0.01);
-        let (rows, correction) = match self.keep.get(&scan.alias).or(self.keep.get(&sized.files.table)) {
+        let keep = &self.stated.keep;
+        let (rows, correction) = match keep.get(&scan.alias).or(keep.get(&sized.files.table)) {
             Some(&share) => (entering * share, Correction::Stated { share }),
             None if self.is_calendar(input) => {
                 let days = days.filter(|days| *days < printed)?;

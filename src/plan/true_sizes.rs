@@ -45,6 +45,9 @@ pub enum Correction {
     Stated {
         share: f64,
     },
+    StatedGroups,
+    /// Hive printed a group for half the rows or more, as it does when it knows nothing of the keys.
+    GuessedGroups,
     /// A calendar's rows, from the dates that the plan prints.
     Days(f64),
     ShareOfDays {

@@ -9,6 +9,8 @@ pub mod check;
 pub mod compare;
 mod comparison;
 pub mod diagnosis;
+#[cfg(test)]
+mod every_input;
 pub mod forecast;
 pub mod import;
 mod limit;

@@ -9,6 +9,9 @@ mod tests;
 mod variant;
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 pub use read::fields::Scale;
 use read::load;
@@ -31,6 +34,19 @@ pub struct Overrides {
 }
 
 impl Scenario {
+    /// Whether a text looks like a scenario.
+    pub fn is_one(text: &str) -> bool {
+        /// One of a scenario's required sections, in YAML or in JSON.
+        static SECTION: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(
+        r#"(?m)^["']?(cluster|queries|workload)["']?[ \t]*:|(?:^|[{,])\s*"?workload"?\s*:\s*(\[|\n\s*-)"#,
+    )
+    .expect("the pattern is valid")
+        });
+
+        SECTION.is_match(text)
+    }
+
     pub fn load(path: &Path, overrides: &Overrides, warnings: &mut Warnings) -> Result<Self> {
         Self::parse(&crate::text::read(path)?, path, overrides, warnings)
     }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::search::{Assessment, assess_if_it_passes};
+use super::search::{Assessment, StopRule, assess_if_it_passes};
 use super::{Outcome, Study};
 use crate::analysis::hourly::{self, Hour};
 use crate::scenario::{Fault, FaultKind, Target, Variant};
@@ -56,7 +56,7 @@ pub fn lifetime(study: &Study, variant: &Variant) -> Option<Lifetime> {
     while misses.map_or(passes < horizon, |misses| passes + 1 < misses) {
         let month = misses.map_or((passes + stride).min(horizon), |misses| (passes + misses) / 2);
         let Ok(grown) = study.scenario.changed(variant, &[format!("month={month}")]) else { break };
-        match assess_if_it_passes(&grown, &|| {}) {
+        match assess_if_it_passes(&StopRule::with_shortcuts(&grown), &|| {}) {
             Some(_) => (passes, stride) = (month, 2 * stride),
             None => misses = Some(month),
         }

@@ -1,7 +1,5 @@
 //! From an exhaustion error to a fix: finds the join in a scenario, makes it fail there, and simulates each remedy.
 
-use std::collections::BTreeSet;
-
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -11,7 +9,6 @@ use crate::analysis::queries::QueryStats;
 use crate::config::keys;
 use crate::diagnosis::{Diagnosis, Field};
 use crate::error::{Problem, Result, Warnings};
-use crate::plan::Request;
 use crate::plan::dag::{EdgeKind, Join};
 use crate::plan::outline::{Outline, OutlineEdge, OutlineOperator};
 use crate::scenario::Variant;
@@ -153,16 +150,8 @@ impl Rescue {
 }
 
 fn outline(variant: &Variant, query: usize, as_recorded: bool) -> Option<Outline> {
-    let query = &variant.queries[query];
-    let request = Request {
-        plan: &query.plan,
-        catalog: &variant.catalog,
-        scale: query.scale,
-        compiled_with: query.compiled_with.as_deref(),
-        observed: &BTreeSet::new(),
-        keep: &query.keep,
-    };
-    variant.planner_of(query.session.as_ref()).outline(request, as_recorded, &mut Warnings::default())
+    let planner = variant.planner_of(variant.queries[query].session.as_ref());
+    planner.outline(variant.request(query, 1.0), as_recorded, &mut Warnings::default())
 }
 
 fn suspect(variant: &Variant, input: &str) -> Result<Suspect> {

@@ -54,11 +54,21 @@ impl Duration {
     }
 
     pub fn from_secs_f64(seconds: f64) -> Self {
-        Self((seconds * SECOND as f64 + 0.5) as u64)
+        Self::rounded(seconds * SECOND as f64)
     }
 
     pub fn as_secs(self) -> f64 {
-        self.0 as f64 / SECOND as f64
+        self.nanos() / SECOND as f64
+    }
+
+    /// These two are what `as` gives. Processors convert signed numbers in one step, and every event converts several.
+    fn nanos(self) -> f64 {
+        i64::try_from(self.0).map_or_else(|_| seldom(self.0) as f64, |signed| signed as f64)
+    }
+
+    fn rounded(nanos: f64) -> Self {
+        let nanos = nanos + 0.5;
+        Self(if (0.0..9e18).contains(&nanos) { nanos as i64 as u64 } else { seldom(nanos) as u64 })
     }
 
     pub fn as_millis(self) -> u64 {
@@ -66,13 +76,19 @@ impl Duration {
     }
 
     pub fn times(self, factor: f64) -> Self {
-        Self((self.0 as f64 * factor + 0.5) as u64)
+        Self::rounded(self.nanos() * factor)
     }
 
     /// Reads a span, taking a bare number in `bare_unit` if there is one.
     pub fn parse(text: &str, bare_unit: Option<Self>) -> Result<Self> {
         Ok(Self(nanoseconds(text, bare_unit)?.round() as u64))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn seldom<T>(value: T) -> T {
+    value
 }
 
 impl UnitCost {

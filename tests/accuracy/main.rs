@@ -10,6 +10,7 @@ mod profiles;
 mod published;
 mod real_cluster;
 mod recordings;
+mod sizes;
 mod skill;
 
 use files::{Row, is_updating, number, read_table, results, write_table};
@@ -59,6 +60,11 @@ fn the_labs_latencies_are_predicted_as_well_as_before() {
 #[test]
 fn the_labs_joins_tasks_and_failures_are_predicted_as_well_as_before() {
     decisions::compare();
+}
+
+#[test]
+fn corrected_sizes_are_nearer_to_the_labs_true_rows_than_printed_ones() {
+    sizes::compare();
 }
 
 #[test]

@@ -80,3 +80,27 @@ expect: [{metric: latency_max_s, below: 1h}]",
     let printed = study.llapsim(&["forecast", "s.yaml", "--months", "5"], &[]);
     assert!(month > 0 && printed.contains(&format!("in both. In month {month} it becomes a")), "{printed}");
 }
+
+#[test]
+fn the_shortcuts_find_the_prices_of_an_exhaustive_forecast() {
+    let study = Study::plain(
+        r#"
+workload: [{name: bi, rate: 12/h, shape: office, weekend: 0.1, mix: {short: 3, wide: 1}}]
+duration: 7d
+growth: {data: 6%}
+expect: [{metric: latency_p95_s, below: 45}]
+search:
+  cluster.worker: [{type: D13_v2, price_per_hour: 1}, {type: D14_v2, price_per_hour: 2}]
+  cluster.workers: {from: 1, to: 16}"#,
+    );
+    let [quick, exhaustive] = [&[][..], &["--exhaustive"]].map(|more| {
+        study.llapsim(
+            &[&["forecast", "s.yaml", "--months", "14", "--out", "out"], more].concat(),
+            &["cluster.workers=6"],
+        );
+        study.text("forecast.csv")
+    });
+    assert_eq!(quick, exhaustive);
+    let prices = study.column("forecast.csv", "price_per_month");
+    assert!(prices[14] > prices[0] && quick.contains("true") && quick.contains("false"), "{quick}");
+}

@@ -42,7 +42,7 @@ fn new_workers_are_cold_and_take_their_share_of_the_splits() {
 cluster: {workers: 4, worker: D14_v2}
 config: {hive.llap.task.scheduler.locality.delay: -1}
 tables: {sales: {rows: 4e9, row_bytes: 40}}
-queries: [{name: scan, scan: {table: sales}}]
+queries: [{name: scan, scan: {table: sales}, config: {hive.fetch.task.conversion: none}}]
 workload: [{name: bi, sequence: [scan, scan], think: 2h}]
 warmup: 1h
 replications: 1

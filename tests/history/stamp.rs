@@ -4,6 +4,9 @@ use std::fs;
 
 use crate::folder::{Folder, THRESHOLD, number, recording};
 
+const MEASURE_ERROR: [&str; 7] =
+    ["calibrate", "scenario.yaml", "--observed", "observed.csv", "--no-fit", "--out", "fitted"];
+
 #[test]
 fn the_replay_the_change_and_what_is_untested_are_told_apart() {
     let folder = Folder::of_joins();
@@ -29,15 +32,7 @@ fn task_times_are_said_to_be_beyond_a_changes_reach_and_their_error_is_not_claim
         folder.text("out/report.html").contains(unreached)
             && folder.text("out/summary.csv").contains(unreached)
     );
-    folder.llapsim(&[
-        "calibrate",
-        "scenario.yaml",
-        "--observed",
-        "observed.csv",
-        "--no-fit",
-        "--out",
-        "fitted",
-    ]);
+    folder.llapsim(&MEASURE_ERROR);
     let plan = serde_json::json!(recording("changes/joins/plans/before/whole/partner_revenue.classic.txt"));
     let of_a_plan = format!(
         "cluster: {{workers: 1, worker: D14_v2}}\ncosts: fitted/costs.yaml\nqueries: [{{name: q, explain: {plan}}}]\nworkload: [{{name: s, sequence: [q]}}]"
@@ -58,15 +53,7 @@ fn a_history_that_spans_a_change_gives_the_users_own_error() {
     let folder = Folder::import(&[of("history"), of("plans")].concat());
     let observed = folder.rows("observed.csv");
     assert_eq!(observed.iter().filter(|run| run["variant"] == "earlier").count(), 4, "{observed:?}");
-    let printed = folder.llapsim(&[
-        "calibrate",
-        "scenario.yaml",
-        "--observed",
-        "observed.csv",
-        "--no-fit",
-        "--out",
-        "fitted",
-    ]);
+    let printed = folder.llapsim(&MEASURE_ERROR);
     // The guess is each statement's time before the change.
     let statement = |run: &crate::folder::Row| run["query"][..13].to_string();
     let mut guesses: Vec<f64> = (observed.iter().filter(|run| run["variant"] == "base"))

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexBuilder};
 use serde::Serialize;
 
+use super::window::Window;
 use memory::{MemoryUse, Process};
 use patterns::{PATTERNS, Pattern, Words};
 use trace::Trace;
@@ -33,6 +34,8 @@ pub struct Failure {
     pub cause: Cause,
     pub printed_by: &'static str,
     /// Where it first shows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub line: u64,
     #[serde(flatten)]
     pub explanation: Explanation,
@@ -57,32 +60,53 @@ fn compiled(pattern: &str) -> Regex {
 static SIGNS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| PATTERNS.iter().map(|one| compiled(one.sign)).collect());
 
-/// One for each kind, process and use of memory, in the log's order.
-pub fn failures(log: &str) -> Vec<Failure> {
-    let mut found: Vec<Failure> = Vec::new();
-    for (pattern, sign) in PATTERNS.iter().zip(SIGNS.iter()) {
-        let mut from = 0;
-        for _ in 0..MOST_SIGHTINGS {
-            let Some(sighting) = sign.find_at(log, from) else { break };
-            let trace = Trace::around(log, sighting.range());
-            from = trace.end;
-            let explanation = pattern.explain(&trace, sign);
-            let subject = |one: &Explanation| (one.process, one.memory_use);
-            if !found.iter().any(|known| {
-                known.kind == pattern.kind && subject(&known.explanation) == subject(&explanation)
-            }) {
-                let Pattern { kind, cause, printed_by, .. } = *pattern;
-                let line = 1 + crate::text::line_breaks(&log[..sighting.start()]);
-                found.push(Failure { kind, cause, printed_by, line, explanation });
+/// One for each kind, process and use of memory.
+pub struct Failures {
+    found: Vec<Failure>,
+    /// By pattern.
+    sightings: Vec<usize>,
+}
+
+impl Default for Failures {
+    fn default() -> Self {
+        Self { found: Vec::new(), sightings: vec![0; PATTERNS.len()] }
+    }
+}
+
+impl Failures {
+    pub fn look(&mut self, window: &Window) {
+        for ((pattern, sign), sightings) in PATTERNS.iter().zip(SIGNS.iter()).zip(&mut self.sightings) {
+            let mut from = window.own.start;
+            while *sightings < MOST_SIGHTINGS
+                && let Some(sighting) =
+                    sign.find_at(window.text, from).filter(|found| found.start() < window.own.end)
+            {
+                let trace = Trace::around(window.text, sighting.range());
+                (from, *sightings) = (trace.end, *sightings + 1);
+                let explanation = pattern.explain(&trace, sign);
+                let subject = |one: &Explanation| (one.process, one.memory_use);
+                let is_same = |known: &Failure| {
+                    known.kind == pattern.kind && subject(&known.explanation) == subject(&explanation)
+                };
+                if !self.found.iter().any(is_same) {
+                    let Pattern { kind, cause, printed_by, .. } = *pattern;
+                    let (file, line) = (window.file.map(String::from), window.line_at(sighting.start()));
+                    self.found.push(Failure { kind, cause, printed_by, file, line, explanation });
+                }
             }
         }
     }
-    // A failure is often repeated without its stack.
-    let traced: Vec<_> =
-        found.iter().filter(|one| one.explanation.memory_use.is_some()).map(|one| one.kind).collect();
-    found.retain(|one| one.explanation.memory_use.is_some() || !traced.contains(&one.kind));
-    found.sort_by_key(|failure| failure.line);
-    found
+
+    /// In the log's order.
+    pub fn into_list(self) -> Vec<Failure> {
+        let mut found = self.found;
+        // A failure is often repeated without its stack.
+        let traced: Vec<_> =
+            found.iter().filter(|one| one.explanation.memory_use.is_some()).map(|one| one.kind).collect();
+        found.retain(|one| one.explanation.memory_use.is_some() || !traced.contains(&one.kind));
+        found.sort_by_key(|failure| (failure.file.clone(), failure.line));
+        found
+    }
 }
 
 impl Pattern {

@@ -1,5 +1,9 @@
 use super::*;
 
+fn failures(log: &str) -> Vec<Failure> {
+    crate::diagnosis::Findings::of(log).1
+}
+
 /// A message in its source's words, its kind, and a figure or setting that the answer must have.
 const MESSAGES: &[(&str, &str, &str)] = &[
     ("java.lang.OutOfMemoryError: Java heap space", "full_heap", "may still be"),

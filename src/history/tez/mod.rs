@@ -5,6 +5,8 @@ mod json;
 mod protobuf;
 mod syslog;
 
+pub use protobuf::diagnostics_or_kind;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -28,6 +28,13 @@ struct HistoryEvent {
     data: Vec<Pair>,
 }
 
+/// What an event says went wrong, or else only what kind of event it is.
+pub fn diagnostics_or_kind(message: &[u8]) -> String {
+    let event = HistoryEvent::decode(message)
+        .unwrap_or_else(|_| HistoryEvent { kind: "other".into(), ..HistoryEvent::default() });
+    value_of(&event.data, "diagnostics").unwrap_or(&event.kind).into()
+}
+
 /// None if the message is damaged.
 pub fn parse(message: &[u8], evidence: &mut Evidence) -> Option<Event> {
     let HistoryEvent { kind, millis, application, dag, vertex, task, attempt, data } =

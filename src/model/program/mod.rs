@@ -1,6 +1,7 @@
 //! A DAG made ready to run: how its vertices are linked and ranked, and what their tasks cost.
 
 mod anchor;
+mod bound;
 mod cpu;
 mod demand;
 mod placement;
@@ -12,6 +13,7 @@ use fixedbitset::FixedBitSet;
 
 use anchor::Anchor;
 pub use anchor::Parts;
+pub use bound::Bound;
 pub use demand::{Demand, TaskDemand};
 pub use reading::{Column, Reading};
 

@@ -109,6 +109,11 @@ impl Reading {
         Self { cpu_factor, was_cached, ..self }
     }
 
+    /// Whether the IO thread must wait for the executor, if it would otherwise end a split this far ahead.
+    pub fn fills_queue(&self, lead: f64) -> bool {
+        lead * self.decoded_bytes > self.most_queued_bytes
+    }
+
     /// The mean heap in a reader's queue, if the IO thread ends a split with this share of it unprocessed.
     pub fn queued_bytes(&self, lead: f64) -> u64 {
         let peak = lead * self.decoded_bytes;

@@ -3,59 +3,119 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::panic;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use tempfile::TempDir;
 
 use super::random_scenario::{random_scaling, random_scenario};
 use super::*;
 use crate::config::{Mode, keys};
-use crate::model::{Simulator, simulate};
+use crate::model::world::World;
+use crate::model::{Simulator, bounds, simulate};
 use crate::scenario::{Overrides, Variant};
 
 /// `LLAPSIM_SOAK=0..100000` tries those seeds instead.
-fn seeds() -> std::ops::Range<u64> {
-    let range = std::env::var("LLAPSIM_SOAK").unwrap_or("0..400".into());
+fn seeds() -> Range<u64> {
+    let range = std::env::var("LLAPSIM_SOAK").unwrap_or("0..800".into());
     let (first, end) = range.split_once("..").expect("LLAPSIM_SOAK is a range");
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-#[test]
-fn every_query_ends_once_within_the_clusters_capacity() {
-    let mut kinds_seen = BTreeSet::new();
-    for seed in seeds() {
-        let yaml = random_scenario(seed);
-        let checked = panic::catch_unwind(|| {
-            let variant = &Scenario::from_yaml(&yaml).variants[0];
-            let run = variant.cannot_start.is_none().then(|| run_to_its_end(variant));
-            run.inspect(|run| check(variant, run)).unwrap_or_default()
-        });
-        let run = checked.unwrap_or_else(|_| panic!("seed {seed}:{yaml}"));
-        kinds_seen.extend(run.failures.iter().map(|failure| failure.kind));
+/// The lab's profiles, in a folder that lasts as long as the value.
+struct Profiles(TempDir, Vec<PathBuf>);
+
+impl Profiles {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let inputs =
+            ["history", "plans"].map(|part| format!("tests/lab/recordings/changes/cores/{part}/before"));
+        crate::cli::import_into(folder.path(), &inputs);
+        let mut files: Vec<_> =
+            folder.path().join("profiles").read_dir().unwrap().map(|file| file.unwrap().path()).collect();
+        files.sort();
+        Self(folder, files)
     }
-    assert_eq!(
-        kinds_seen.len(),
-        10,
-        "the scenarios should reach every kind of failure, not only {kinds_seen:?}"
-    );
+
+    /// Every third seed has a profiled query, and every second changes its size if its other settings allow that.
+    fn variant(&self, seed: u64) -> Option<Variant> {
+        let profile = &self.1[seed as usize / 3 % self.1.len()];
+        let profiled = seed.is_multiple_of(3).then(|| format!("queries.a={{name: a, profile: {profile:?}}}"));
+        let parse = |scaling: Vec<String>| {
+            let overrides = Overrides { set: profiled.iter().cloned().chain(scaling).collect(), seed: None };
+            Scenario::parse(
+                &random_scenario(seed),
+                &self.0.path().join("random"),
+                &overrides,
+                &mut Default::default(),
+            )
+        };
+        let scaled = seed.is_multiple_of(2).then(|| parse(random_scaling(seed)).ok()).flatten();
+        let scenario = scaled.unwrap_or_else(|| parse(Vec::new()).unwrap());
+        scenario.variants.into_iter().next().filter(|variant| variant.cannot_start.is_none())
+    }
+}
+
+/// Gives each seed's variant to `test`, and names the seed of a failure.
+fn for_each_variant<T: Send>(seeds: Range<u64>, test: impl Fn(&Variant) -> T + Sync) -> Vec<T> {
+    let profiles = Profiles::new();
+    let checked = |seed: u64| {
+        let outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| {
+            profiles.variant(seed).map(|variant| test(&variant))
+        }));
+        outcome.unwrap_or_else(|_| panic!("seed {seed}: {:?}{}", random_scaling(seed), random_scenario(seed)))
+    };
+    seeds.into_par_iter().filter_map(checked).collect()
 }
 
 #[test]
-fn every_query_ends_once_while_the_size_changes() {
-    let mut simulated = 0;
-    for seed in seeds() {
-        let (yaml, overrides) = (random_scenario(seed), Overrides { set: random_scaling(seed), seed: None });
-        let Ok(scenario) = Scenario::parse(&yaml, "random".as_ref(), &overrides, &mut Default::default())
-        else {
-            continue;
-        };
-        let variant = &scenario.variants[0];
-        if variant.cannot_start.is_none() {
-            let checked =
-                panic::catch_unwind(panic::AssertUnwindSafe(|| check(variant, &run_to_its_end(variant))));
-            checked.unwrap_or_else(|_| panic!("seed {seed}: {:?}{yaml}", overrides.set));
-            simulated += 1;
-        }
-    }
-    assert!(5 * simulated > seeds().count(), "only {simulated} scenarios could scale");
+fn every_query_ends_once_within_the_clusters_capacity() {
+    let seen = for_each_variant(seeds(), |variant| {
+        let run = run_to_its_end(variant);
+        check(variant, &run);
+        let has = [
+            variant.scaling.is_some(),
+            variant.queries[0].recorded.is_some(),
+            !variant.cluster.store.is_on_workers(),
+        ];
+        (run.failures.iter().map(|failure| failure.kind).collect::<BTreeSet<_>>(), has)
+    });
+    let counts = [0, 1, 2].map(|trait_| seen.iter().filter(|(_, has)| has[trait_]).count());
+    println!("{} scenarios started; with scaling, a profile and an object store: {counts:?}", seen.len());
+    assert!(counts.iter().all(|count| 10 * count > seen.len()));
+    let kinds: BTreeSet<_> = seen.into_iter().flat_map(|(kinds, _)| kinds).collect();
+    assert!(kinds.len() >= 10, "the scenarios should reach every kind of failure, not only {kinds:?}");
+}
+
+#[test]
+fn a_rejection_without_an_attempt_gives_the_same_run_as_one_with() {
+    let rejections = for_each_variant(0..300, |variant| {
+        let simulator = Simulator::new(variant);
+        let plain = World::new(&simulator, 1, None).with_every_attempt().run(&|_| false).unwrap();
+        assert!(format!("{plain:?}") == format!("{:?}", simulator.run(1)));
+        plain.totals.task_attempts - plain.totals.tasks
+    });
+    assert!(rejections.iter().filter(|count| **count > 100).count() > 30);
+}
+
+#[test]
+fn no_query_beats_its_bound() {
+    let ratios = for_each_variant(0..300, |variant| {
+        // Without its faults and its wrong statistics' reruns, each query runs its first plan.
+        let variant = &Variant { faults: Vec::new(), estimate_errors: Default::default(), ..variant.clone() };
+        let run = simulate(variant, 1);
+        let ran = || run.queries.iter().filter(|query| !query.is_from_cache && run.failures.is_empty());
+        let least = bounds(variant, ran().map(|query| (query.stream, query.query)));
+        let ratio = ran()
+            .zip(least)
+            .map(|(query, bound)| bound.latency_secs / query.latency().as_secs())
+            .fold(0.0, f64::max);
+        assert!(ratio <= 1.0 + 1e-6, "a bound is {ratio} times the latency");
+        ratio
+    });
+    assert!(ratios.iter().filter(|ratio| **ratio > 0.0).count() > 20, "too few scenarios had no failure");
 }
 
 /// A run that goes round in circles must fail, not hang. It is looked at after a quarter more events each time.

@@ -70,7 +70,7 @@ cluster: {workers: 1, worker: {vcpus: 4, memory: 128GB}}
 costs: {storage_stream: 1MB/s, storage_request: 0s, stripe_size: 10MB, file_size: 1GB, whole_row_factor: 1, columnar_ratio: 1, task: 0s,
         scan_row: 50us, acid_row: 10us, filter_row: 0ns, write_row: 0ns, decode_byte: 0ns, decompress_byte: 0ns}
 tables: {t: {rows: 1000000, row_bytes: 104.8576}}
-queries: [{name: q, scan: {table: t, keep: 0}}]
+queries: [{name: q, scan: {table: t, keep: 0}, config: {hive.fetch.task.conversion: none}}]
 workload: [{name: s, sequence: [q]}]
 variants: {elevator: {}, slower: {costs.scan_row: 150us},
            plain: {hive.llap.io.enabled: false}, acid: {hive.llap.io.enabled: false, tables.t.acid: true}}",
@@ -91,4 +91,57 @@ fn metadata_is_on_the_heap_only_before_hive_3() {
     assert_near(resting(&new), ((55 + 225) << 20).into(), 0.001);
     // 1% of the 2.4 x 7 GB that are cached.
     assert_near(resting(&old) - resting(&new), 0.01 * 2.4 * 7e9, 0.01);
+}
+
+/// Two tasks each read for 10 s in ten stripes, and compute for 50 s from the end of the first.
+#[test]
+fn an_io_thread_serves_the_next_task_once_its_batches_are_queued() {
+    let [one, two] = runs(
+        "
+cluster: {workers: 1, worker: {vcpus: 4, memory: 128GB}}
+costs: {storage_stream: 1MB/s, storage_request: 0s, stripe_size: 1MB, file_size: 10MB, whole_row_factor: 1, columnar_ratio: 1,
+        task: 0s, task_skew: 0, scan_row: 50us, filter_row: 0ns, write_row: 0ns, decode_byte: 0ns, decompress_byte: 0ns}
+config: {hive.fetch.task.conversion: none, tez.grouping.min-size: 1MB}
+tables: {t: {rows: 2000000, row_bytes: 10.48576, files: 2}}
+queries: [{name: q, scan: {table: t, keep: 0}}]
+workload: [{name: s, sequence: [q]}]
+sweep: {hive.llap.io.threadpool.size: [1, 2]}",
+    );
+    assert_near(secs(&one.queries[0], Part::Run), 10.0 + 1.0 + 50.0, 0.01);
+    assert_near(secs(&two.queries[0], Part::Run), 1.0 + 50.0, 0.01);
+}
+
+/// A row takes 10 bytes of files, so 10^8 rows are within Hive 3's 1 GB and beyond Hive 4's 200 MB.
+#[test]
+fn hiveserver2_answers_a_plain_select_alone_as_simple_fetch_optimizer_decides() {
+    let has_dag = |version: &str, changes: &str| {
+        let [run] = runs(&format!(
+            "
+hive_version: '{version}'
+cluster: {{workers: 2, worker: D14_v2}}
+costs: {{whole_row_factor: 1, columnar_ratio: 1}}
+tables: {{t: {{rows: 1e8, row_bytes: 10}}}}
+queries: [{{name: q, scan: {{table: t}}, result_rows: 10}}]
+workload: [{{name: s, sequence: [q]}}]
+variants: {{v: {{{changes}}}}}"
+        ));
+        run.totals.tasks > 0
+    };
+    for (changes, in_hive_3, in_hive_4) in [
+        ("", false, true),
+        ("hive.fetch.task.caching: false, tables.t.rows: 1e10", false, false),
+        ("queries.q.scan.read: 0.1", false, false),
+        ("queries.q.scan.keep: 0.5", false, true),
+        ("queries.q.scan.keep: 0.5, tables.t.rows: 2e8", true, true),
+        (
+            "queries.q.scan.keep: 0.5, tables.t.rows: 2e8, hive.fetch.task.conversion.threshold: -1",
+            false,
+            false,
+        ),
+        ("queries.q.scan.keep: 0.5, tables.t.rows: 10, hive.fetch.task.conversion: minimal", true, true),
+        ("tables.t.rows: 10, hive.fetch.task.conversion: none", true, true),
+        ("tables.t.rows: 10, queries.q.steps: [sort: {}]", true, true),
+    ] {
+        assert_eq!([has_dag("3.1", changes), has_dag("4.0", changes)], [in_hive_3, in_hive_4], "{changes}");
+    }
 }

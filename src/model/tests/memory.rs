@@ -176,7 +176,7 @@ fn readers_that_are_ahead_of_slow_executors_fill_their_queues_up_to_the_releases
 costs: {scan_row: 100us, daemon_heap: 0B, in_flight: 0B, metadata_ratio: 0, task_skew: 0}
 config: {hive.llap.io.memory.mode: none, tez.grouping.max-size: 200MB}
 tables: {t: {rows: 91076315, row_bytes: 40}}
-queries: [{name: q, scan: {table: t, keep: 0}}]
+queries: [{name: q, scan: {table: t, keep: 0}, config: {hive.fetch.task.conversion: none}}]
 workload: [{name: s, sequence: [q]}]
 sweep: {hive_version: [hdp2.6, hdp3.1]}",
     );

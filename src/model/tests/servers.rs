@@ -40,7 +40,7 @@ fn checked(connections: u32, paths: u32) -> [(f64, u64); 3] {
 cluster: {{workers: 8, worker: D14_v2}}
 config: {{hive.tez.input.format: CombineHiveInputFormat, hive.server2.tez.sessions.per.default.queue: 80}}
 tables: {{t: {{rows: 1000, row_bytes: 8, partitions: {paths}, files: 1}}}}
-queries: [{{name: q, scan: {{table: t}}}}]
+queries: [{{name: q, scan: {{table: t}}, config: {{hive.fetch.task.conversion: none}}}}]
 workload: [{{name: s, users: {connections}, sequence: [q]}}]
 sweep: {{model.path_check: [fixed, logarithmic, direct]}}"
     ));

@@ -141,7 +141,7 @@ costs: {scan_row: 50us, filter_row: 0ns, decode_byte: 0ns, decompress_byte: 0ns,
         storage_request: 0s, storage_stream: 1TB/s}
 config: {tez.grouping.min-size: 1}
 tables: {t: {rows: 16e6, row_bytes: 1, files: 16}}
-queries: [{name: q, scan: {table: t, keep: 0}}]
+queries: [{name: q, scan: {table: t, keep: 0}, config: {hive.fetch.task.conversion: none}}]
 workload: [{name: s, sequence: [q]}]
 variants: {alone: {tables.t.rows: 1e6, tables.t.files: 1}, shared: {}, own: {costs.on_own_cores: true}}",
     );

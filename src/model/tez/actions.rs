@@ -1,8 +1,14 @@
 //! What an AM says, and what it waits for.
 
 use crate::model::ids::{AttemptId, ContainerId, DaemonId, DagId, NodeId, QueryId};
-use crate::model::messages::{Container, Counters, DagOutcome, FragmentUpdate, InputStatus, Kill};
+use crate::model::messages::{Container, Counters, DagOutcome, Fragment, FragmentUpdate, InputStatus, Kill};
 use crate::units::SimTime;
+
+/// The daemons, asked before an attempt is made. A busy cluster rejects most, and those then need not be made.
+pub trait Doors {
+    /// True if the daemon has rejected the fragment, with no other effect. Otherwise it is submitted as usual.
+    fn turn_away(&mut self, node: NodeId, slot: DaemonId, fragment: impl FnOnce() -> Fragment) -> bool;
+}
 
 #[derive(Debug)]
 pub enum Action {

@@ -1,8 +1,7 @@
 //! An attempt as its AM sees it: placed, started and ended (`LlapTaskCommunicator`, `TaskAttemptImpl`).
 
 use super::critical_path::LastTask;
-use super::scheduler::Decision;
-use super::{Action, Tez, Timer};
+use super::{Action, Doors, Tez, Timer};
 use crate::model::ids::{AttemptId, DaemonId, DagId, NodeId, SessionId};
 use crate::model::messages::{
     Container, Ending, Fragment, FragmentUpdate, InputStatuses, Kill, KillReason, Task, TaskSpec,
@@ -52,21 +51,44 @@ impl Tez<'_> {
     }
 
     /// Makes one decision, and returns whether there may be more. The daemon's answer must be heard before the next.
-    pub fn schedule(&mut self, now: SimTime, id: DagId, out: &mut Vec<Action>) -> bool {
+    pub fn schedule(
+        &mut self,
+        now: SimTime,
+        id: DagId,
+        doors: &mut impl Doors,
+        out: &mut Vec<Action>,
+    ) -> bool {
         let Some(dag) = self.dags.get_mut(id) else { return false };
-        match dag.run.scheduler.decide(now) {
-            Some(Decision::Place(task, slot)) => self.submit_fragment(now, id, task, slot, out),
-            Some(Decision::Preempt(task)) => self.preempt(id, task, out),
-            None => {
-                let due = dag.run.scheduler.wake_at();
-                if std::mem::replace(&mut dag.has_scheduling_timer, due.is_some()) || due.is_some() {
-                    out.push(Action::SetTimer(Timer::SchedulingDue(id), due));
-                }
-                self.schedule_in_containers(now, id, out);
-                return false;
+        // A DAG's first attempt, and any under a resource plan, has effects even if it is rejected.
+        let skips_rejections = !self.rules.is_managed && dag.critical_path.has_begun();
+        while let Some(mut offer) = dag.run.scheduler.offer(now) {
+            let (task, slot) = (offer.task, offer.daemon);
+            let fragment = || {
+                let first_placed =
+                    *offer.first_placed.get_or_insert_with(|| dag.note_placement(now, task).first_placed);
+                dag.fragment(now, id, task, first_placed)
+            };
+            if !skips_rejections || !doors.turn_away(self.hosts[slot], slot, fragment) {
+                dag.run.scheduler.place(offer);
+                self.submit_fragment(now, id, task, slot, out);
+                return true;
+            }
+            dag.run.scheduler.turn_away(now, offer);
+            // With no other DAG between, a second look would find nothing new.
+            if self.to_schedule.back().is_some_and(|last| *last != id) {
+                self.to_schedule.push_back(id);
             }
         }
-        true
+        if let Some(victim) = dag.run.scheduler.choose_victim() {
+            self.preempt(id, victim, out);
+            return true;
+        }
+        let due = dag.run.scheduler.wake_at();
+        if std::mem::replace(&mut dag.has_scheduling_timer, due.is_some()) || due.is_some() {
+            out.push(Action::SetTimer(Timer::SchedulingDue(id), due));
+        }
+        self.schedule_in_containers(now, id, out);
+        false
     }
 
     pub(super) fn preempt(&mut self, dag: DagId, task: Task, out: &mut Vec<Action>) {
@@ -112,7 +134,7 @@ impl Tez<'_> {
         if dag.critical_path.begin(now) {
             out.push(Action::FirstTaskPlaced(dag.query));
         }
-        dag.record_placement(now, task, id);
+        dag.note_placement(now, task).attempt = Some(id);
         id
     }
 
@@ -120,18 +142,11 @@ impl Tez<'_> {
     pub fn fragment(&mut self, now: SimTime, id: AttemptId) -> Option<Fragment> {
         let attempt = self.attempts.get(id)?;
         let (dag, task) = (&mut self.dags[attempt.dag], attempt.task);
-        let (pending, tasks) = dag.run.tasks_up_to(task.vertex);
+        let first_placed = dag.history(task).first_placed;
         Some(Fragment {
             id,
-            dag: attempt.dag,
-            priority: dag.rank_of(task),
             guaranteed: attempt.is_guaranteed,
-            finishable: dag.run.vertices[task.vertex].is_finishable(),
-            pending,
-            tasks,
-            dag_start: dag.started,
-            first_attempt: dag.history(task).first_placed,
-            submitted: now,
+            ..dag.fragment(now, attempt.dag, task, first_placed)
         })
     }
 

@@ -44,6 +44,10 @@ impl CriticalPath {
         is_first
     }
 
+    pub fn has_begun(&self) -> bool {
+        self.first_placement.is_some()
+    }
+
     pub fn vertex_succeeded(&mut self, now: SimTime, run: &DagRun, vertex: usize, last: LastTask) {
         let Chain { end: ready, mut causes } = self.slowest_source(now, run, vertex);
         let released = run.vertices[vertex].first_release.unwrap_or(ready).max(ready);

@@ -11,7 +11,7 @@ use super::outputs::Outputs;
 use super::rules::Rules;
 use super::scheduler::Scheduler;
 use crate::model::ids::{AttemptId, DagId, NodeId, QueryId, SessionId};
-use crate::model::messages::{Counters, DagRequest, InputStatus, Task, TaskSpec, VertexSpec};
+use crate::model::messages::{Counters, DagRequest, Fragment, InputStatus, Task, TaskSpec, VertexSpec};
 use crate::model::registry::Registry;
 use crate::units::{Duration, SimTime};
 
@@ -99,13 +99,32 @@ impl Dag {
         self.run.program.ranking.rank[task.vertex]
     }
 
-    pub fn record_placement(&mut self, now: SimTime, task: Task, attempt: AttemptId) {
+    pub fn note_placement(&mut self, now: SimTime, task: Task) -> &mut TaskHistory {
         let tasks = &mut self.placed[task.vertex].tasks;
         if tasks.is_empty() {
             *tasks = vec![UNPLACED; self.run.vertices[task.vertex].tasks];
         }
         let history = &mut tasks[task.index];
-        (history.attempt, history.first_placed) = (Some(attempt), history.first_placed.min(now));
+        history.first_placed = history.first_placed.min(now);
+        history
+    }
+
+    /// As a daemon would rank the task now, before it has an attempt or a guarantee.
+    #[inline]
+    pub fn fragment(&mut self, now: SimTime, id: DagId, task: Task, first_placed: SimTime) -> Fragment {
+        let (pending, tasks) = self.run.tasks_up_to(task.vertex);
+        Fragment {
+            id: AttemptId::default(),
+            dag: id,
+            priority: self.rank_of(task),
+            guaranteed: false,
+            finishable: self.run.vertices[task.vertex].is_finishable(),
+            pending,
+            tasks,
+            dag_start: self.started,
+            first_attempt: first_placed,
+            submitted: now,
+        }
     }
 
     /// Of a task that has been placed.

@@ -34,7 +34,7 @@ use crate::config::keys;
 use crate::kernel::RandomStream;
 use crate::scenario::Variant;
 use crate::units::{Bytes, Duration, SimTime};
-pub use actions::{Action, Timeout, Timer};
+pub use actions::{Action, Doors, Timeout, Timer};
 use attempts::Attempt;
 use container_pool::ContainerPool;
 use dag::Dag;

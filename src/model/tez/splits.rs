@@ -1,5 +1,6 @@
 //! Makes a scan's tasks: which splits it reads, and where each belongs.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,7 +20,20 @@ const MEAN_AGE: f64 = 0.2;
 /// Splits, or groups, past which all are forgotten.
 const MOST_REMEMBERED: usize = 2_000_000;
 
-type Homes = Arc<[(Option<DaemonId>, u32)]>;
+type Homes = Arc<[Home]>;
+
+/// A split's first daemon, counted from 1, and its place among that daemon's splits. A large table has millions.
+#[derive(Clone, Copy, PartialEq)]
+struct Home {
+    daemon: Option<NonZeroU32>,
+    place: u32,
+}
+
+impl Home {
+    fn daemon(self) -> Option<DaemonId> {
+        self.daemon.map(|daemon| daemon.get() as DaemonId - 1)
+    }
+}
 
 /// The files, the part of them, their size for grouping, whether they are read in LLAP, the groups wanted, and the
 /// daemons if they are not the first ones.
@@ -114,18 +128,22 @@ impl<'a> SplitGenerator<'a> {
         let homes = &homes[part.start as usize..part.end as usize];
         let bytes = scan.grouping_bytes_per_split();
         let has_moved = self.consistent && registry != Some(&self.first_registry);
-        let place = |(split, &(home, _))| {
+        let place = |(split, home): (u64, &Home)| {
             let host = if has_moved {
                 registry.and_then(|registry| registry.home_of(files.with(split)))
             } else {
-                home
+                home.daemon()
             };
             RawSplit { host, bytes }
         };
         let raw: Vec<_> = part.zip(homes).map(place).collect();
         let describe = |members: Vec<usize>| {
-            let neighbours = |&a: &usize, &b: &usize| homes[b] == (homes[a].0, homes[a].1 + 1);
-            let run = |run: &[usize]| (homes[run[0]].0, homes[run[0]].1..homes[run[0]].1 + run.len() as u32);
+            let neighbours =
+                |&a: &usize, &b: &usize| homes[b] == Home { place: homes[a].place + 1, ..homes[a] };
+            let run = |run: &[usize]| {
+                let first = homes[run[0]];
+                (first.daemon(), first.place..first.place + run.len() as u32)
+            };
             let runs = members.chunk_by(neighbours).map(run).collect();
             SplitGroup { host: raw[members[0]].host, splits: members.len() as u32, runs }
         };
@@ -152,9 +170,9 @@ impl<'a> SplitGenerator<'a> {
             let mut counts = vec![0; registry.slots.len() + 1];
             let home = |split: u64| {
                 let home = if self.consistent { registry.home_of(files.with(split)) } else { None };
-                let count = &mut counts[home.map_or(0, |home| home + 1)];
-                *count += 1;
-                (home, *count - 1)
+                let number = home.map_or(0, |home| home + 1);
+                counts[number] += 1;
+                Home { daemon: NonZeroU32::new(number as u32), place: counts[number] - 1 }
             };
             ((0..scan.splits).map(home).collect(), scan.splits as usize)
         };

@@ -33,6 +33,19 @@ fn with_bench(yaml: &str, test: impl FnOnce(&mut Bench)) {
     test(&mut bench);
 }
 
+struct Open;
+
+impl Doors for Open {
+    fn turn_away(
+        &mut self,
+        _: NodeId,
+        _: usize,
+        _: impl FnOnce() -> crate::model::messages::Fragment,
+    ) -> bool {
+        false
+    }
+}
+
 impl Bench<'_> {
     /// Every daemon takes what it is given.
     fn tell(&mut self, input: impl FnOnce(&mut Tez, SimTime, &mut Vec<Action>)) {
@@ -42,7 +55,7 @@ impl Bench<'_> {
             self.tez.end_next_failed_dag(now, &mut out);
         }
         while let Some(dag) = self.tez.next_dag_to_schedule() {
-            while self.tez.schedule(now, dag, &mut out) {}
+            while self.tez.schedule(now, dag, &mut Open, &mut out) {}
         }
         for action in out {
             match action {

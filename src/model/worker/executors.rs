@@ -63,7 +63,18 @@ impl Executors {
     }
 
     pub fn submit(&mut self, fragment: Fragment) -> Admission {
-        self.queue.offer(fragment, self.count - self.running.len() - self.dying.len())
+        self.queue.offer(fragment, self.idle())
+    }
+
+    /// Whether `submit` would reject the fragment, and `decide` then have nothing new to say.
+    #[inline]
+    pub fn would_only_reject(&self, now: SimTime, fragment: impl FnOnce() -> Fragment) -> bool {
+        self.queue.last_if_full(self.idle()).is_some_and(|worst| !self.queue.prefers(&fragment(), worst))
+            && self.grace_until.is_none_or(|until| until > now)
+    }
+
+    fn idle(&self) -> usize {
+        self.count - self.running.len() - self.dying.len()
     }
 
     /// Passes on news that a fragment is, or is no longer, finishable or guaranteed.

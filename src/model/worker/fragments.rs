@@ -27,6 +27,20 @@ impl Worker {
         }
     }
 
+    /// Whether `connect` and `submit` would end in a rejection, and change nothing here.
+    #[inline]
+    pub fn would_only_reject(
+        &self,
+        now: SimTime,
+        slot: DaemonId,
+        fragment: impl FnOnce() -> Fragment,
+    ) -> bool {
+        self.daemon.executors.would_only_reject(now, fragment)
+            && self.daemon.slot == Some(slot)
+            && self.silent_until().is_none()
+            && !self.rules.hosts_ams
+    }
+
     /// A full queue turns away either this fragment or its worst.
     pub fn submit(&mut self, fragment: Fragment, out: &mut Vec<Action>) {
         out.push(Action::ExecutorsDue);

@@ -78,6 +78,13 @@ impl Pending {
         self.0.contains(&activity)
     }
 
+    pub fn has_reading(&self) -> bool {
+        use Activity::*;
+        self.0.iter().any(|activity| {
+            matches!(activity, BlockRead | StorageRead | StoreLimit | CacheIo | Decode | Stream)
+        })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -70,7 +70,8 @@ impl Worker {
     ) {
         let Some((attempt, mut rt)) = self.attempt(now, id, out) else { return };
         if !attempt.finish_activity(&mut rt, activity, resource.device()) {
-            return;
+            let next_reader = attempt.free_finished_io_thread(&mut rt);
+            return self.pass_io_thread(now, next_reader, out);
         }
         let (causes, in_daemon) = (attempt.causes(), attempt.container().is_none());
         let next_reader = attempt.release_resources(&mut rt, Ending::Succeeded);

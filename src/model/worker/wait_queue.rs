@@ -20,6 +20,7 @@ pub enum Admission {
 
 impl Order {
     /// `Less` runs first. This is not a total order, so it must never be given to a sort.
+    #[inline]
     fn compare(self, a: &Fragment, b: &Fragment) -> Ordering {
         let class = (b.guaranteed, b.finishable).cmp(&(a.guaranteed, a.finishable));
         class.then_with(|| match self {
@@ -61,14 +62,24 @@ impl WaitQueue {
         Self { order, size, fragments: Vec::new() }
     }
 
-    /// The queue holds its size and one more for each idle executor.
+    /// Its worst fragment, if it is full. It holds its size and one more for each idle executor.
+    pub fn last_if_full(&self, idle_executors: usize) -> Option<&Fragment> {
+        self.fragments.last().filter(|_| self.fragments.len() >= self.size + idle_executors)
+    }
+
+    #[inline]
+    pub fn prefers(&self, fragment: &Fragment, other: &Fragment) -> bool {
+        self.order.compare(fragment, other).is_lt()
+    }
+
     pub fn offer(&mut self, fragment: Fragment, idle_executors: usize) -> Admission {
         let mut admission = Admission::Accepted;
-        if self.fragments.len() >= self.size + idle_executors {
-            match self.fragments.pop_if(|worst| self.order.compare(&fragment, worst).is_lt()) {
-                Some(worst) => admission = Admission::Displaced(worst.id),
-                None => return Admission::Rejected,
+        if let Some(worst) = self.last_if_full(idle_executors) {
+            if !self.prefers(&fragment, worst) {
+                return Admission::Rejected;
             }
+            admission = Admission::Displaced(worst.id);
+            self.fragments.pop();
         }
         self.insert(fragment);
         admission

@@ -4,19 +4,27 @@ use std::collections::VecDeque;
 
 use crate::model::ids::{AttemptId, NodeId};
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Unlisted,
+    /// It has its place in the list, but nothing to do yet.
+    Listed,
+    Due,
+}
+
 #[derive(Default)]
 pub struct Agenda {
     completions: Vec<(NodeId, AttemptId)>,
     /// First come, first served, and each worker at most once.
     executors_due: VecDeque<NodeId>,
-    is_listed: Vec<bool>,
+    standings: Vec<Standing>,
     /// The last to ask is the first. A worker asks once.
     replans: Vec<NodeId>,
 }
 
 impl Agenda {
     pub fn add_worker(&mut self) {
-        self.is_listed.push(false);
+        self.standings.push(Standing::Unlisted);
     }
 
     pub fn add_completion(&mut self, node: NodeId, attempt: AttemptId) {
@@ -28,13 +36,26 @@ impl Agenda {
     }
 
     pub fn add_executors_due(&mut self, node: NodeId) {
-        if !std::mem::replace(&mut self.is_listed[node], true) {
+        self.list(node, Standing::Due);
+    }
+
+    /// A rejection changes nothing, but the worker's turn counts from it.
+    pub fn add_rejection(&mut self, node: NodeId) {
+        self.list(node, Standing::Listed);
+    }
+
+    #[inline]
+    fn list(&mut self, node: NodeId, standing: Standing) {
+        let own = &mut self.standings[node];
+        if *own == Standing::Unlisted {
             self.executors_due.push_back(node);
         }
+        *own = standing.max(*own);
     }
 
     pub fn next_executors_due(&mut self) -> Option<NodeId> {
-        self.executors_due.pop_front().inspect(|&node| self.is_listed[node] = false)
+        std::iter::from_fn(|| self.executors_due.pop_front())
+            .find(|&node| std::mem::replace(&mut self.standings[node], Standing::Unlisted) == Standing::Due)
     }
 
     pub fn add_replan(&mut self, node: NodeId) {

@@ -11,6 +11,7 @@ mod agenda;
 mod outbox;
 mod routes;
 mod scaling;
+mod scheduling;
 mod stalls;
 #[cfg(test)]
 mod tests;
@@ -23,7 +24,7 @@ use super::Simulator;
 use super::clients::{self, Clients};
 use super::fleet::{self, Daemons, ResourceManager, Scaler};
 use super::hs2::{self, HiveServer2};
-use super::ids::{DagId, NodeId};
+use super::ids::NodeId;
 use super::listeners::{Meter, Tracer, Watchdog};
 use super::records::{Run, Totals, Usage};
 use super::store::StoreLimits;
@@ -51,6 +52,7 @@ pub struct World<'a> {
     timers: Timers,
     agenda: Agenda,
     outboxes: Outboxes,
+    skips_rejections: bool,
 
     clients: Clients<'a>,
     hs2: HiveServer2<'a>,
@@ -82,6 +84,7 @@ impl<'a> World<'a> {
             timers: Timers::new(),
             agenda: Agenda::default(),
             outboxes: Outboxes::default(),
+            skips_rejections: true,
             watchdog: Watchdog::new(tez.longest_wait() + daemons.session_timeout() + variant.costs.kill),
             clients: Clients::new(variant, random),
             hs2: HiveServer2::new(variant, &simulator.plans),
@@ -221,10 +224,6 @@ impl<'a> World<'a> {
             self.replan(node);
         }
         self.review_watchdog();
-    }
-
-    fn schedule(&mut self, dag: DagId) {
-        while self.tell_tez(|tez, now, out| tez.schedule(now, dag, out)) {}
     }
 
     fn run_executors(&mut self, node: NodeId) {

@@ -1,6 +1,6 @@
 //! The classic layout (`ExplainTask`): a list of edges, then each vertex's operators with rows flowing downwards.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::limits;
 use super::lines::{Line, between, dependencies, stage_name, vertex_name};
@@ -8,7 +8,7 @@ use super::node::{Link, Node, Statistics, integer, join_type};
 use super::stage::Stage;
 use super::wiring::{PrintedEdge, wire};
 use crate::error::{Origin, Problem, Result, Warnings};
-use crate::plan::graph::Condition;
+use crate::plan::graph::{Condition, JoinType};
 
 /// What the deeper lines after a line belong to.
 #[derive(Clone, Copy)]
@@ -87,6 +87,8 @@ struct Reader<'a> {
     scopes: Vec<(usize, Scope<'a>)>,
     vertex: &'a str,
     vectorized: bool,
+    /// The lateral views whose next branch is the second of a pair.
+    half_read_views: BTreeSet<usize>,
 }
 
 impl<'a> Reader<'a> {
@@ -134,10 +136,10 @@ impl<'a> Reader<'a> {
         // Some builds print an operator's ID after its name.
         let name = line.text.split(['(', '[']).next().unwrap_or_default().trim();
         // A lateral view prints all that follows it twice: under its select, and then under its function.
-        let is_first_copy =
-            |parent: usize| self.nodes[parent].is("Lateral View Forward") && parent + 1 == self.nodes.len();
-        if let Some(parent) = parent.filter(|&parent| is_first_copy(parent)) {
-            self.nodes[parent].name = "Forward".into();
+        if let Some(view) = parent.filter(|&parent| self.nodes[parent].is("Lateral View Forward"))
+            && !self.half_read_views.remove(&view)
+        {
+            self.half_read_views.insert(view);
             return Scope::Ignored;
         }
         if !name.starts_with(char::is_uppercase) {
@@ -171,6 +173,12 @@ impl<'a> Reader<'a> {
         let node = &mut self.nodes[index];
         let (position, value) = text.split_once(' ').unwrap_or((text, ""));
         match (attribute, position.parse::<u8>()) {
+            // A unique join has a line for each input, and every line names the first.
+            ("condition map", _) if position == "Unique" => node.conditions.push(Condition {
+                kind: JoinType::Inner,
+                left: 0,
+                right: node.conditions.len(),
+            }),
             ("condition map", _) => node.conditions.push(condition(text).ok_or_else(|| {
                 Problem::new("unknown join condition").help("Hive prints `Inner Join 0 to 1` and the like")
             })?),

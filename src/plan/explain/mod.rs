@@ -63,7 +63,10 @@ fn graph(
     start: &Origin,
     warnings: &mut Warnings,
 ) -> Result<Graph> {
-    let stages = stage::in_running_order(stages, start)?;
+    // CREATE TABLE IF NOT EXISTS lists no stage when the table does.
+    let is_whole = layout == Layout::Json || lines.get(1).is_some_and(|line| line.text == "STAGE PLANS:");
+    let does_nothing = stages.is_empty() && is_whole;
+    let stages = if does_nothing { stages } else { stage::in_running_order(stages, start)? };
     let mut graph = Graph { file: Some(start.clone()), ..Graph::default() };
     let mut operators = 0;
     for stage in &stages {
@@ -88,7 +91,12 @@ fn graph(
     lower::check_ends(&graph, start, stages.iter().any(|stage| stage.opens_with("Stats")))?;
     graph.fetched = fetched(&stages, graph.operators.is_empty());
     if graph.operators.is_empty() {
-        if let Some(bare) = stages.iter().find(|stage| stage.lines.is_empty() && stages.len() > 1) {
+        // Hive prints nothing for some DDL, so a bare stage shows a cut only if it is the last, or is merely listed.
+        let is_cut = |stage: &&Stage| {
+            stage.lines.is_empty()
+                && (stage.line == lines[0].number || stages.iter().all(|other| other.line <= stage.line))
+        };
+        if let Some(bare) = stages.iter().find(is_cut).filter(|_| stages.len() > 1) {
             return Err(
                 cut_short(format!("nothing is printed for {}", bare.name)).at(&start.at_line(bare.line))
             );

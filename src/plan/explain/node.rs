@@ -64,7 +64,7 @@ impl Statistics {
 
 /// Hive's own tests mask the sizes that vary, which makes them unknown.
 pub fn integer(text: &str) -> Option<f64> {
-    let text = if text == "###Masked###" { "-1" } else { text };
+    let text = if text.trim_matches('#').eq_ignore_ascii_case("masked") { "-1" } else { text };
     text.trim().parse::<i128>().ok().map(|number| number as f64)
 }
 

@@ -4,6 +4,7 @@ mod conformance;
 mod damage;
 mod dates;
 mod layouts;
+mod oddities;
 mod operators;
 mod saved;
 mod settings;
@@ -13,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::dag::{Algorithm, Dag};
 use super::outline::Outline;
-use super::{Catalog, Plan, Planner, Request};
+use super::{Catalog, Plan, Planner, Request, Stated};
 use crate::error::{Origin, Problem, Result, Warnings};
 use crate::scenario::{Costs, planner_for};
 
@@ -62,7 +63,7 @@ fn with_request<T>(plan: &Plan, act: impl FnOnce(Request) -> T) -> T {
         scale: 1.0,
         compiled_with: None,
         observed: &BTreeSet::new(),
-        keep: &BTreeMap::new(),
+        stated: &Stated::default(),
     })
 }
 

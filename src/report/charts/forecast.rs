@@ -27,7 +27,7 @@ pub fn draw(forecast: &Forecast, study: &Study, path: &Path) -> io::Result<()> {
     let bars: Vec<_> = forecast
         .months
         .iter()
-        .map(|month| month.cheapest().map(|plan| (plan, parts(&plan.variant, plan.bill()))))
+        .map(|month| month.cheapest().map(|plan| (plan, parts(&plan.variant, &plan.bill))))
         .collect();
     let today: Vec<f64> =
         forecast.months.iter().map(|month| parts(&forecast.today, &month.today_bill).iter().sum()).collect();

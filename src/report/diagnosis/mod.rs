@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::terminal::{Note, notes, wrapped};
-use super::words::grouped_digits;
+use super::words::{grouped_digits, printable};
 use crate::diagnosis::{Cause, Diagnosis, Failure, Field, Kind};
 use crate::error::abridged;
 use crate::study::rescue::Rescue;
@@ -27,7 +27,7 @@ pub fn text(diagnoses: &[Diagnosis], others: &[Failure], simulated: Option<&Resc
         ));
     }
     for (index, diagnosis) in diagnoses.iter().take(SHOWN_ERRORS).enumerate() {
-        let place = places(&diagnosis.message.lines);
+        let place = places(&diagnosis.message.lines, diagnosis.message.file.as_deref());
         let heading = format!("Error {} of {}, at {place}", index + 1, diagnoses.len());
         sections.push(format!("{heading}\n{}", wrapped(&findings::summary(diagnosis))));
         sections.push(notes(details(diagnosis)));
@@ -85,9 +85,10 @@ fn details(diagnosis: &Diagnosis) -> Vec<Note> {
     notes
 }
 
-fn places(lines: &[u64]) -> String {
+fn places(lines: &[u64], file: Option<&str>) -> String {
     let numbers: Vec<String> = lines.iter().map(u64::to_string).collect();
-    format!("line{} {}", if lines.len() == 1 { "" } else { "s" }, abridged(&numbers, SHOWN_LINES))
+    let file = file.map(|name| format!(" of {}", printable(name))).unwrap_or_default();
+    format!("line{} {}{file}", if lines.len() == 1 { "" } else { "s" }, abridged(&numbers, SHOWN_LINES))
 }
 
 fn failure(failure: &Failure) -> String {
@@ -97,7 +98,8 @@ fn failure(failure: &Failure) -> String {
         Cause::Other => "something other than sizing, as far as this message shows",
     };
     let details = vec![["cause".into(), cause.into()], ["fix".into(), failure.explanation.fix.clone()]];
-    format!("At line {}\n{}\n\n{}", failure.line, wrapped(&failure.explanation.message), notes(details))
+    let place = places(&[failure.line], failure.file.as_deref());
+    format!("At {place}\n{}\n\n{}", wrapped(&failure.explanation.message), notes(details))
 }
 
 fn exact_size(bytes: u64) -> String {

@@ -54,10 +54,10 @@ fn table(forecast: &Forecast, path: &Path) -> io::Result<()> {
             index.to_string(),
             month.today_passes.to_string(),
             number(range.map(|(_, most)| most.into())),
-            number(plan.and_then(|plan| Some(plan.bill().price?.per_month()))),
+            number(plan.and_then(|plan| Some(plan.bill.price?.per_month()))),
             number(month.today_bill.price.map(|price| price.per_month())),
             number(range.map(|(fewest, _)| fewest.into())),
-            number(plan.map(|plan| plan.bill().mean_workers)),
+            number(plan.map(|plan| plan.bill.mean_workers)),
             cell(&plan.map(|plan| plan.variant.cluster.site.worker.label()).unwrap_or_default()),
             cell(
                 &plan

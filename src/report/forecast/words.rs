@@ -44,7 +44,7 @@ pub fn phases(forecast: &Forecast) -> Vec<[String; 4]> {
         let plan = month.cheapest();
         let cells = [
             plan.map_or("none that was tried".into(), |plan| money::cluster(&plan.variant)),
-            plan.map_or("-".into(), |plan| money::monthly(&plan.variant, plan.bill())),
+            plan.map_or("-".into(), |plan| money::monthly(&plan.variant, &plan.bill)),
             if month.today_passes { "meets the targets" } else { "misses" }.into(),
         ];
         (number, cells, plan.map(|plan| plan.changes.clone()))
@@ -87,7 +87,7 @@ pub fn price(forecast: &Forecast) -> Option<String> {
         let against = money::against(plan.cost(), cost(today, &first.today_bill));
         format!(
             "{} now, {against} today's {}.",
-            money::monthly(&plan.variant, plan.bill()),
+            money::monthly(&plan.variant, &plan.bill),
             money::monthly(today, &first.today_bill)
         )
     });

@@ -71,6 +71,9 @@ fn status(trial: &Trial) -> (&'static str, String) {
     let variant = &trial.variant;
     match (&variant.cannot_start, trial.stopped_at, &trial.assessment, &trial.confirmation) {
         (Some(why), ..) => ("cannot_start", why.to_string()),
+        (_, Some(_), ..) if trial.simulations == 0 => {
+            ("stopped", "its work cannot fit in the time allowed".into())
+        }
         (_, Some(time), ..) => ("stopped", format!("could no longer pass after {:.0} s", time.as_secs())),
         (.., Some(fresh)) if fresh.passes() => ("confirmed", String::new()),
         (.., Some(fresh)) => {

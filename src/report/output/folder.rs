@@ -9,8 +9,8 @@ use tempfile::TempDir;
 use super::manifest::Manifest;
 use super::{Outputs, Rule, SCRATCH_PREFIX, file, nearest_existing};
 use crate::error::{Origin, Problem, Result, Warnings};
+use crate::study::stored::MANIFEST;
 
-const MANIFEST: &str = "run.json";
 /// The only folder within a folder.
 pub const PROFILES: &str = "profiles";
 const KEPT: &str = "earlier";

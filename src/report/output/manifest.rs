@@ -9,8 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Author;
-
-const FORMAT_VERSION: u32 = 1;
+use crate::study::stored::FOLDER_FORMAT;
 
 #[derive(Deserialize, Serialize)]
 pub(super) struct Manifest {
@@ -28,7 +27,7 @@ impl Manifest {
     pub fn write(folder: &Path, names: &[String]) -> io::Result<()> {
         let entry = |name: &String| Ok((name.clone(), checksum(&folder.join(name))?));
         let manifest = Self {
-            format_version: FORMAT_VERSION,
+            format_version: FOLDER_FORMAT,
             llapsim_version: env!("CARGO_PKG_VERSION").into(),
             files: names.into(),
             checksums: Some(names[1..].iter().map(entry).collect::<io::Result<_>>()?),
@@ -38,7 +37,7 @@ impl Manifest {
 
     pub fn read(path: &Path) -> Option<Self> {
         let bytes = path.is_file().then(|| fs::read(path))?.ok()?;
-        serde_json::from_slice(&bytes).ok().filter(|found: &Self| found.format_version == FORMAT_VERSION)
+        serde_json::from_slice(&bytes).ok().filter(|found: &Self| found.format_version == FOLDER_FORMAT)
     }
 
     /// Judges a file that is listed.

@@ -47,6 +47,8 @@ fn corrections(operator: &OutlineOperator) -> Vec<String> {
         Correction::CappedJoin { .. } => "capped at its larger input".into(),
         Correction::Limited { per_task } => format!("at most {} a task", grouped_digits(per_task)),
         Correction::Stated { share } => format!("stated to keep {}", percent(share)),
+        Correction::StatedGroups => "stated groups".into(),
+        Correction::GuessedGroups => "groups guessed from the rows".into(),
         Correction::Days(days) => format!("{} by its dates", plural(grouped_digits(days), "day")),
         Correction::ShareOfDays { days, of, is_assumed } => {
             let guess = if is_assumed { "a guessed " } else { "" };

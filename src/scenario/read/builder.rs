@@ -13,11 +13,12 @@ use super::sessions::Sessions;
 use super::statistics::{self, Statistics};
 use super::sweep::Point;
 use super::typed::Placed;
-use super::{accept, checks, expect, growth, limits, prices, scaling, server, workload};
+use super::{accept, checks, expect, growth, idle_fields, limits, prices, scaling, server, workload};
 use crate::config::HiveVersion;
 use crate::error::{Origin, Problem, Result, Warnings};
 use crate::machine::Machine;
 use crate::memory::java::Java;
+use crate::plan::guesses;
 use crate::scenario::EstimateErrors;
 use crate::scenario::resource_plan::ResourcePlan;
 use crate::scenario::{Arrivals, Cluster, Fault, Query, TraceRow, Variant};
@@ -30,6 +31,8 @@ pub(super) struct Builder<'a> {
     pub files: Files,
     pub warnings: &'a mut Warnings,
     libraries: BTreeMap<String, Shared>,
+    /// Only the first variant that starts has its guesses weighed.
+    has_weighed_guesses: bool,
 }
 
 struct Shared {
@@ -55,6 +58,7 @@ impl<'a> Builder<'a> {
             files,
             warnings,
             libraries: BTreeMap::new(),
+            has_weighed_guesses: false,
         })
     }
 
@@ -144,12 +148,7 @@ impl<'a> Builder<'a> {
         let tables_that = |is: fn(&TableEntry) -> bool| {
             document.tables.iter().filter(|(_, table)| is(table)).map(|(name, _)| name.clone()).collect()
         };
-        if document.cluster.head_on_worker && document.cluster.head.is_some() {
-            warnings.add(
-                Problem::new("`cluster.head` has no effect with `head_on_worker`")
-                    .help("remove one of the two"),
-            );
-        }
+        idle_fields::warn(&document, &tree, warnings);
         let head = document.cluster.head.as_ref().map(|head| Ok(head.0.clone()));
         let servers = document.cluster.servers.map_or(1, |servers| servers.0);
         let mut cluster = Cluster {
@@ -216,6 +215,18 @@ impl<'a> Builder<'a> {
                 checks::check_size(&dag).map_err(|problem| problem.about(subject).at(origin))?;
             }
         }
+        if variant.cannot_start.is_none() && !std::mem::replace(&mut self.has_weighed_guesses, true) {
+            weightiest_guesses(&variant).into_iter().for_each(|warning| warnings.add(warning));
+        }
         Ok(variant)
     }
+}
+
+fn weightiest_guesses(variant: &Variant) -> Option<Problem> {
+    let subject = |(query, scale): (usize, f64)| guesses::Subject {
+        name: &variant.queries[query].name,
+        planner: variant.planner_of(variant.queries[query].session.as_ref()),
+        request: variant.request(query, scale),
+    };
+    guesses::weightiest(&variant.largest_scales().into_iter().map(subject).collect::<Vec<_>>())
 }

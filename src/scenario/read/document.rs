@@ -240,6 +240,9 @@ pub struct QueryEntry {
     /// For a plan: by table or alias, the share of the rows that truly passes its filter.
     #[serde(default)]
     pub keep: BTreeMap<String, Share>,
+    /// For a plan: by vertex, the true number of the groups that it merges.
+    #[serde(default)]
+    pub groups: BTreeMap<String, SomeRows>,
     /// The server that printed the plan.
     pub compiled_with: Option<CompiledWith>,
     /// The table that a described query streams.

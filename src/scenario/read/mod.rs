@@ -11,6 +11,7 @@ mod faults;
 pub mod fields;
 mod files;
 mod growth;
+mod idle_fields;
 mod limits;
 pub mod load;
 pub mod overrides;

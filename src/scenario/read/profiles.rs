@@ -7,7 +7,7 @@ use super::load;
 use crate::error::{Origin, Result, Warnings};
 use crate::plan::profile::Profile;
 use crate::plan::scan::Storage;
-use crate::plan::{Catalog, Plan, Request};
+use crate::plan::{Catalog, Plan, Request, Stated};
 use crate::scenario::{Conditions, Query, Recorded};
 
 /// A profile as it was read.
@@ -44,14 +44,14 @@ pub fn anchor(queries: &mut [Query], profiled: &[(usize, Arc<ProfileFile>)], sto
     let catalog = Catalog::new(&plans, &BTreeMap::new(), storage, &mut Warnings::default());
     for (index, file) in profiled {
         let planner = &file.conditions.planner;
-        let (observed, keep) = (&BTreeSet::new(), &BTreeMap::new());
+        let (observed, stated) = (&BTreeSet::new(), &Stated::default());
         let request = Request {
             plan: &file.plan,
             catalog: &catalog,
             scale: 1.0,
             compiled_with: Some(planner),
             observed,
-            keep,
+            stated,
         };
         let dag = planner.compile(request, &mut Warnings::default());
         let query = &mut queries[*index];

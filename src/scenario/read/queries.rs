@@ -16,7 +16,7 @@ use crate::config::HiveVersion;
 use crate::error::{Origin, Problem, Result, Warnings, position_of};
 use crate::plan::scan::Format;
 use crate::plan::spec::{Described, DescribedStep, JoinKey, MeasuredVertex, Table};
-use crate::plan::{Catalog, Plan};
+use crate::plan::{Catalog, Plan, Stated};
 use crate::scenario::Query;
 use crate::units::Bytes;
 
@@ -77,7 +77,14 @@ impl Library {
                     scale: entry.scale.map_or(1.0, |scale| scale.0),
                     compile: entry.compile.map(|time| time.0),
                     skew: entry.skew.map(|sigma| sigma.0),
-                    keep: entry.keep.iter().map(|(table, share)| (table.clone(), share.0)).collect(),
+                    stated: Stated {
+                        keep: entry.keep.iter().map(|(table, share)| (table.clone(), share.0)).collect(),
+                        groups: entry
+                            .groups
+                            .iter()
+                            .map(|(vertex, count)| (vertex.clone(), count.0))
+                            .collect(),
+                    },
                     hot_key: entry.hot_key.map_or(0.0, |share| share.0),
                     ..Query::new(name, plan)
                 });
@@ -86,15 +93,12 @@ impl Library {
         profiles::anchor(&mut queries, &profiled, document.storage());
         let plans: Vec<&Plan> = queries.iter().map(|query| &*query.plan).collect();
         let catalog = Arc::new(Catalog::new(&plans, &tables, document.storage(), warnings));
-        for (entry, origin) in document.queries.iter().map(|entry| (entry, &entry.origin)) {
-            let own =
-                queries.iter().zip(&origins).filter(|(query, at)| *at == origin && !query.keep.is_empty());
-            let filtered: BTreeSet<String> =
-                own.flat_map(|(query, _)| catalog.filtered_tables(&query.plan)).collect();
-            if let Some(name) = entry.keep.keys().find(|name| !filtered.contains(*name)) {
-                let names = filtered.iter().map(String::as_str);
-                return Err(Problem::unknown("filtered table", name, names).about("keep").at(origin));
-            }
+        for entry in
+            document.queries.iter().filter(|entry| !entry.keep.is_empty() || !entry.groups.is_empty())
+        {
+            let own = queries.iter().zip(&origins).filter(|(_, origin)| **origin == entry.origin);
+            let plans: Vec<&Plan> = own.map(|(query, _)| &*query.plan).collect();
+            check_stated_names(entry, &plans, &catalog).map_err(|problem| problem.at(&entry.origin))?;
         }
         Ok(Self { catalog, queries, origins, configs })
     }
@@ -102,6 +106,20 @@ impl Library {
     pub fn index_of(&self, name: &str) -> Result<usize> {
         position_of("query", name, self.queries.iter().map(|query| query.name.as_str()))
     }
+}
+
+fn check_stated_names(entry: &QueryEntry, plans: &[&Plan], catalog: &Catalog) -> Result<()> {
+    let filtered: BTreeSet<String> = plans.iter().flat_map(|plan| catalog.filtered_tables(plan)).collect();
+    for name in entry.keep.keys() {
+        position_of("filtered table", name, filtered.iter().map(String::as_str))
+            .map_err(|problem| problem.about("keep"))?;
+    }
+    let grouping: BTreeSet<&str> = plans.iter().flat_map(|plan| plan.grouping_vertices()).collect();
+    for name in entry.groups.keys() {
+        position_of("vertex that merges groups", name, grouping.iter().copied())
+            .map_err(|problem| problem.about("groups"))?;
+    }
+    Ok(())
 }
 
 fn table(name: &str, entry: &Placed<TableEntry>) -> Result<Table> {
@@ -146,11 +164,11 @@ fn plans(
         |kind: &str, fields: &[(&str, bool)]| refuse_fields(&format!("a query with `{kind}`"), fields);
     let steps = ("steps", entry.steps.is_some());
     let compiled_with = ("compiled_with", entry.compiled_with.is_some());
-    let keep = ("keep", !entry.keep.is_empty());
+    let (keep, groups) = (("keep", !entry.keep.is_empty()), ("groups", !entry.groups.is_empty()));
     let result_rows = entry.result_rows.map(|rows| rows.0);
     let plan = match (&entry.explain, &entry.profile, &entry.scan, &entry.vertices) {
         (None, Some(path), None, None) => {
-            refuse("profile", &[steps, compiled_with, keep, ("result_rows", result_rows.is_some())])?;
+            refuse("profile", &[steps, compiled_with, keep, groups, ("result_rows", result_rows.is_some())])?;
             let name = Path::new(&path.value).file_stem().unwrap_or_default().to_string_lossy().into_owned();
             return renamed(vec![(name, files.profile(path)?.plan.clone())], entry);
         }
@@ -159,13 +177,13 @@ fn plans(
             return renamed(files.plans(pattern, warnings)?, entry);
         }
         (None, None, Some(scan), None) => {
-            refuse("scan", &[compiled_with, keep])?;
+            refuse("scan", &[compiled_with, keep, groups])?;
             let query = described(scan, entry.steps.as_deref().unwrap_or_default(), result_rows, tables)?;
             Plan::described(&query, tables)
         }
         (None, None, None, Some(vertices)) => {
             let skew = [("skew", entry.skew.is_some()), ("hot_key", entry.hot_key.is_some())];
-            refuse("vertices", &[steps, compiled_with, keep, skew[0], skew[1]])?;
+            refuse("vertices", &[steps, compiled_with, keep, groups, skew[0], skew[1]])?;
             Plan::measured(&vertices.iter().map(measured).collect::<Vec<_>>(), result_rows.unwrap_or(0.0))
         }
         _ => {

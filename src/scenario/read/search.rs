@@ -99,6 +99,7 @@ impl<'a> Space<'a> {
         let origin = tree.remove("search").map_or(crate::text::origin(path), |search| search.origin);
         let mut builder = Builder::new(&tree, 1, files, warnings)?;
         let base = build(&mut builder, [])?;
+        base.check_memory().map_err(|problem| problem.at(&crate::text::origin(path)))?;
 
         for Axis(values) in &axes {
             let step = if values.len() > CHECKED_ONE_BY_ONE { values.len() - 1 } else { 1 };

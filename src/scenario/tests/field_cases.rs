@@ -40,8 +40,11 @@ sweep: {tables.buyers.rows: [100_600_000, 100_700_000]}",
         [below.queries[0].failure, above.queries[0].failure],
         [None, Some(FailureKind::MapJoinExhaustion)]
     );
-    let text =
-        crate::report::diagnosis::text(&crate::diagnosis::diagnose(&above.failures[0].message), &[], None);
+    let text = crate::report::diagnosis::text(
+        &crate::diagnosis::Findings::of(&above.failures[0].message).0,
+        &[],
+        None,
+    );
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(text.contains("slots doubled, at 100,663,296 keys"), "{text}");
     assert!(text.contains("at 201,326,592 keys, at least 100,626,592 rows later"), "{text}");

@@ -5,6 +5,7 @@ pub mod costs;
 mod estimate_errors;
 mod fault;
 mod findings;
+mod footprint;
 mod growth;
 mod recorded;
 pub mod resource_plan;
@@ -34,7 +35,7 @@ use crate::machine::{ListPrice, Machine, Store};
 use crate::memory::java::{Java, JavaHeap};
 use crate::metrics::Metric;
 use crate::plan::dag::{Dag, OperatorId};
-use crate::plan::{Catalog, Plan, Planner, Request};
+use crate::plan::{Catalog, Plan, Planner, Request, Stated};
 use crate::units::clock::{Clock, DAY, Weekly};
 use crate::units::{Duration, SimTime};
 use crate::yarn::Site;
@@ -165,8 +166,7 @@ pub struct Query {
     pub skew: Option<f64>,
     /// The share of a shuffle join's or a window's rows that have one key.
     pub hot_key: f64,
-    /// By table or alias, the share of the rows that truly passes its filter.
-    pub keep: BTreeMap<String, f64>,
+    pub stated: Stated,
     /// For a profiled query.
     pub recorded: Option<Arc<Recorded>>,
     /// If it has a `config` of its own.
@@ -198,7 +198,7 @@ impl Query {
             compile: None,
             skew: None,
             hot_key: 0.0,
-            keep: BTreeMap::new(),
+            stated: Stated::default(),
             recorded: None,
             session: None,
         }
@@ -423,6 +423,20 @@ impl Variant {
         )
     }
 
+    /// For a query's first compilation. `scale` multiplies its own.
+    pub fn request(&self, query: usize, scale: f64) -> Request<'_> {
+        static NOTHING: BTreeSet<OperatorId> = BTreeSet::new();
+        let query = &self.queries[query];
+        Request {
+            plan: &query.plan,
+            catalog: &self.catalog,
+            scale: query.scale * scale,
+            compiled_with: query.compiled_with.as_deref(),
+            observed: &NOTHING,
+            stated: &query.stated,
+        }
+    }
+
     pub fn planner_of<'a>(&'a self, session: Option<&'a Arc<Session>>) -> &'a Planner {
         session.map_or(&self.planner, |session| &session.planner)
     }
@@ -436,17 +450,8 @@ impl Variant {
         observed: &BTreeSet<OperatorId>,
         warnings: &mut Warnings,
     ) -> Dag {
-        let query = &self.queries[query];
-        let request = Request {
-            plan: &query.plan,
-            catalog,
-            scale: query.scale * scale,
-            compiled_with: query.compiled_with.as_deref(),
-            observed,
-            keep: &query.keep,
-        };
-        let dag = planner.compile(request, warnings);
-        match &query.recorded {
+        let dag = planner.compile(Request { catalog, observed, ..self.request(query, scale) }, warnings);
+        match &self.queries[query].recorded {
             Some(recorded) => recorded.with_recorded_tasks(dag),
             None => dag,
         }

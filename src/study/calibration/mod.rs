@@ -5,6 +5,9 @@ mod changes;
 pub mod errors;
 pub mod fit;
 mod prediction;
+mod surrogate;
+#[cfg(test)]
+mod tests;
 
 use crate::analysis::calibrated_range;
 use crate::error::{Problem, Result, Warnings};
@@ -17,9 +20,11 @@ use errors::Errors;
 use fit::Fitted;
 use prediction::Predictor;
 
-/// The fit simulates some hundred times, and the same draws serve each, so it needs few of them.
+/// The same draws serve each of the fit's simulations, so it needs few of them.
 const MOST_REPLICATIONS_IN_FIT: usize = 3;
 const ENOUGH_QUERIES: usize = 300;
+/// With a run of this many tasks, the hundreds of simulations of a direct fit would take a minute.
+const MANY_TASKS: u64 = 20_000;
 
 pub struct Calibrated<'a> {
     pub scenario: &'a Scenario,
@@ -64,7 +69,20 @@ impl<'a> Calibrated<'a> {
         let replications = ENOUGH_QUERIES.div_ceil(fewest_queries.max(1)).min(MOST_REPLICATIONS_IN_FIT);
         let seen: Vec<Case> = cases.iter().filter(|case| case.split == Split::Fit).cloned().collect();
         let predictor = Predictor::new(scenario, &seen, replications as u32, on_simulated);
-        let (costs, fitted) = fit::costs(&start, adjustable, &seen, &|costs| predictor.predict(costs).times)?;
+        let predict = &|costs: &Costs| predictor.predict(costs).times;
+        let has_same_runs =
+            cases.iter().all(|case| scenario.variants[case.variant].replications as usize <= replications);
+        let unchanged = match has_same_runs || adjustable.is_empty() {
+            true => cases
+                .iter()
+                .zip(&before)
+                .filter(|(case, _)| case.split == Split::Fit)
+                .map(|(_, times)| *times)
+                .collect(),
+            false => predict(&start),
+        };
+        let runs = fit::Runs { cases: &seen, predict, unchanged, are_large: first.most_tasks >= MANY_TASKS };
+        let (costs, fitted) = fit::costs(&start, adjustable, &runs)?;
 
         let after = if costs == start { first } else { all.predict(&costs) };
         let unpredicted = after.times.iter().filter(|times| times.latency.is_none()).count();

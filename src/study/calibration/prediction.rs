@@ -29,6 +29,8 @@ pub struct Prediction {
     pub conditions: Vec<Condition>,
     /// The queries in the shortest run.
     pub fewest_queries: usize,
+    /// And the tasks in the longest.
+    pub most_tasks: u64,
 }
 
 impl<'a> Predictor<'a> {
@@ -51,6 +53,7 @@ impl<'a> Predictor<'a> {
         let simulated: Vec<Vec<Run>> =
             self.variants.par_iter().with_max_len(1).map(|(variant, _)| self.runs(variant, costs)).collect();
         let fewest_queries = simulated.iter().flatten().map(|run| run.queries.len()).min().unwrap_or(0);
+        let most_tasks = simulated.iter().flatten().map(|run| run.totals.tasks).max().unwrap_or(0);
         let (mut samples, mut conditions) = (vec![Vec::new(); self.cases], Vec::new());
         for ((variant, places), runs) in self.variants.iter().zip(simulated) {
             let window = Window::of(variant);
@@ -67,7 +70,12 @@ impl<'a> Predictor<'a> {
                 }
             }
         }
-        Prediction { times: samples.iter().map(|runs| medians(runs)).collect(), conditions, fewest_queries }
+        Prediction {
+            times: samples.iter().map(|runs| medians(runs)).collect(),
+            conditions,
+            fewest_queries,
+            most_tasks,
+        }
     }
 
     fn runs(&self, variant: &Variant, costs: &Costs) -> Vec<Run> {

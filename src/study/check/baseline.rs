@@ -7,9 +7,9 @@ use std::path::Path;
 
 use crate::error::{Problem, Result, Warnings};
 use crate::scenario::{Overrides, Scenario, Variant};
+use crate::study::stored::{FOLDER_FORMAT, MANIFEST};
 use crate::text;
 
-const FORMAT_VERSION: u64 = 1;
 const REMAKE: &str = "give a result folder of `llapsim run`, or the scenario as it was before the change";
 
 pub struct Baseline {
@@ -55,14 +55,14 @@ impl Baseline {
 }
 
 fn check_format(folder: &Path) -> Result<()> {
-    let manifest = folder.join("run.json");
+    let manifest = folder.join(MANIFEST);
     if !manifest.is_file() {
         let cause = if folder.is_dir() { "holds no finished result" } else { "is not a folder or a file" };
         return Err(Problem::new(format!("the baseline {cause}")).at(&text::origin(folder)));
     }
     let fields: serde_json::Value = serde_json::from_str(&text::read(&manifest)?).unwrap_or_default();
-    if fields["format_version"] == FORMAT_VERSION {
+    if fields["format_version"] == FOLDER_FORMAT {
         return Ok(());
     }
-    Err(Problem::new(format!("this is not format {FORMAT_VERSION} of a result")).at(&text::origin(&manifest)))
+    Err(Problem::new(format!("this is not format {FOLDER_FORMAT} of a result")).at(&text::origin(&manifest)))
 }

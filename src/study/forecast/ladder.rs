@@ -3,16 +3,18 @@
 //! It assumes that more workers do no harm, and that a cluster which has missed a target misses it in every later
 //! month too, unless something shrinks.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Plan;
+use super::outlook::{Method, Outlook, Proof};
 use crate::analysis::bill::Bill;
 use crate::error::{Problem, Result};
 use crate::machine::Machine;
 use crate::scenario::scaling::Policy;
 use crate::scenario::search::{Choice, Space};
 use crate::scenario::{Growth, Variant};
-use crate::study::search::{Currency, assess_if_it_passes, cost};
+use crate::study::search::{Currency, cost, scout};
 use crate::yarn::Site;
 
 const MOST_LADDERS: usize = 500;
@@ -26,6 +28,8 @@ struct Ladder {
     floor: usize,
     /// Where to begin in the first month.
     start: usize,
+    /// By rung.
+    outlooks: BTreeMap<usize, Outlook>,
 }
 
 /// By machine. The first of each had the last month's answer.
@@ -57,7 +61,7 @@ impl Ladders {
             let Ok((variant, _)) = space.grown(largest, None, 0) else { continue };
             Currency::of(today).check(&variant, space)?;
             let ladder = match rungs {
-                Some(rungs) => Ladder { start: rungs.len() / 2, rungs, floor: 0 },
+                Some(rungs) => Ladder { start: rungs.len() / 2, rungs, floor: 0, outlooks: BTreeMap::new() },
                 None => Ladder::of_peaks(&variant, &choice),
             };
             let machine = variant.cluster.site.worker;
@@ -82,7 +86,8 @@ impl Ladders {
         space: &mut Space,
         growth: Growth,
         today: Option<&Rc<Plan>>,
-        on_finished: &(dyn Fn() + Sync),
+        proof_on: impl Fn(&Machine) -> Proof,
+        method: Method,
     ) -> Vec<Option<Rc<Plan>>> {
         let on_machine = |(machine, ladders): &mut (Machine, Vec<Ladder>)| {
             let mut best = today.filter(|plan| plan.variant.cluster.site.worker == *machine).cloned();
@@ -100,7 +105,7 @@ impl Ladders {
                     _ => savings,
                 };
                 if let Some(plan) = ladder
-                    .climb(space, growth.month, first, savings, on_finished)
+                    .climb(space, growth.month, (first, savings), proof_on(machine), method)
                     .filter(|plan| plan.cost() < limit)
                 {
                     (best, winner) = (Some(Rc::new(plan)), place);
@@ -136,6 +141,7 @@ impl Ladder {
             rungs: peaks.map(|peak| (choice.clone(), Some(peak))).collect(),
             floor: 0,
             start: ((peak - 1) / step) as usize,
+            outlooks: BTreeMap::new(),
         }
     }
 
@@ -155,26 +161,35 @@ impl Ladder {
         &mut self,
         space: &mut Space,
         month: u32,
-        first: usize,
-        mut end: usize,
-        on_finished: &(dyn Fn() + Sync),
+        (first, mut end): (usize, usize),
+        proof: Proof,
+        method: Method,
     ) -> Option<Plan> {
-        let (mut next, mut stride, mut found) = (first, 0, None);
+        let mut grown =
+            |rung: usize, month: u32| space.grown(&self.rungs[rung].0, self.rungs[rung].1, month).ok();
+        // With nothing known, and no rival to beat, the peak day says where to begin. A miss just below then ends it.
+        let is_unknown = self.outlooks.is_empty() && first < end && !method.is_exhaustive;
+        let reach = end.min(2 * first + 2);
+        let guess = is_unknown
+            .then(|| scout(reach, |rung| Some(grown(rung, month)?.0), method.on_finished))
+            .flatten();
+        let (mut next, mut stride, mut found) = (guess.unwrap_or(first), 0, None);
         while self.floor < end {
             let rung = next.clamp(self.floor, end - 1);
-            let (choice, peak) = &self.rungs[rung];
-            let passing = space.grown(choice, *peak, month).ok().and_then(|(variant, changes)| {
-                Some(Plan {
-                    assessment: assess_if_it_passes(&variant, on_finished)?,
-                    variant,
-                    changes: Some(changes),
-                })
+            let passing = grown(rung, month).and_then(|(variant, changes)| {
+                let outlook = self.outlooks.entry(rung).or_default();
+                let bill = outlook.bill(&variant, proof, |month| Some(grown(rung, month)?.0), method)?;
+                Some(Plan { variant, bill, changes: Some(changes) })
             });
             match passing {
                 Some(plan) => (end, found) = (rung, Some(plan)),
                 None => self.floor = rung + 1,
             }
-            next = if found.is_some() { (self.floor + end) / 2 } else { self.floor + stride };
+            next = match found {
+                Some(_) if guess == Some(end) => end.saturating_sub(1),
+                Some(_) => (self.floor + end) / 2,
+                None => self.floor + stride,
+            };
             stride = 2 * stride + 1;
         }
         found

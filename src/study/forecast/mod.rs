@@ -2,10 +2,11 @@
 
 mod joins;
 mod ladder;
+mod outlook;
 
 use std::rc::Rc;
 
-use super::search::{Assessment, Currency, assess_if_it_passes, check_targets, cost};
+use super::search::{Assessment, Currency, check_targets, cost};
 use crate::analysis::bill::Bill;
 use crate::error::{Problem, Result};
 use crate::machine::Machine;
@@ -13,22 +14,28 @@ use crate::scenario::search::Space;
 use crate::scenario::{Scenario, Variant};
 pub use joins::Outgrown;
 use ladder::Ladders;
+pub use outlook::Method;
+use outlook::{Outlook, Proof};
+
+/// Latency does not rise smoothly with the months, so today's cluster passes unsimulated only with 5% to spare later.
+const TODAYS_ROOM: f64 = 0.05;
 
 /// A cluster that meets the targets in one month.
 pub struct Plan {
     pub variant: Variant,
-    pub assessment: Assessment,
+    pub bill: Bill,
     /// What it changes in the scenario, as `KEY=VALUE`. None if it is today's cluster.
     pub changes: Option<Vec<String>>,
 }
 
 impl Plan {
-    pub fn bill(&self) -> &Bill {
-        &self.assessment.summary.bill
+    /// None stands for today's cluster as it is.
+    fn machine_if_changed(&self) -> Option<Machine> {
+        self.changes.as_ref().map(|_| self.variant.cluster.site.worker.clone())
     }
 
     pub fn cost(&self) -> f64 {
-        cost(&self.variant, self.bill())
+        cost(&self.variant, &self.bill)
     }
 }
 
@@ -60,25 +67,47 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    /// Simulates on the current thread pool, calling `on_finished` after each simulation.
-    pub fn run(space: &mut Space, last_month: u32, on_finished: &(dyn Fn() + Sync)) -> Result<Self> {
+    /// Simulates on the current thread pool.
+    pub fn run(space: &mut Space, method: Method) -> Result<Self> {
         let today = space.today(Some(0))?;
         check(&today, space)?;
         let grown: Vec<Variant> =
-            (0..=last_month).map(|month| space.today(Some(month))).collect::<Result<_>>()?;
+            (0..=method.last_month).map(|month| space.today(Some(month))).collect::<Result<_>>()?;
         let mut ladders = Ladders::new(space, &today)?;
         let (mut months, mut first_miss) = (Vec::<Month>::new(), None);
+        let mut outlook = Outlook::default();
         for variant in &grown {
-            let passing = assess_if_it_passes(variant, on_finished);
-            if passing.is_none() && first_miss.is_none() {
-                first_miss = Some((variant.clone(), Assessment::in_full(variant, on_finished)));
+            // Only the month's cheapest must pass a run of that very month. It is most likely on the last one's machine.
+            let mut leaders =
+                Vec::from_iter(months.last().and_then(Month::cheapest).map(Plan::machine_if_changed));
+            let mut month = loop {
+                let proof = |machine: Option<Machine>, room: f64| {
+                    if leaders.contains(&machine) { Proof::OwnMonth } else { Proof::LaterMonth(room) }
+                };
+                let bill = outlook.bill(
+                    variant,
+                    proof(None, TODAYS_ROOM),
+                    |month| grown.get(month as usize).cloned(),
+                    method,
+                );
+                let as_it_is =
+                    bill.map(|bill| Rc::new(Plan { variant: variant.clone(), bill, changes: None }));
+                let proof_on = |machine: &Machine| proof(Some(machine.clone()), 0.0);
+                let month = Month {
+                    plans: ladders.cheapest(space, variant.growth, as_it_is.as_ref(), proof_on, method),
+                    today_passes: bill.is_some(),
+                    today_bill: bill.unwrap_or_else(|| Bill::new(variant, &[])),
+                };
+                match month.cheapest().map(Plan::machine_if_changed) {
+                    Some(leader) if !leaders.contains(&leader) => leaders.push(leader),
+                    _ => break month,
+                }
+            };
+            if !month.today_passes {
+                let assess = || (variant.clone(), Assessment::in_full(variant, method.on_finished));
+                month.today_bill = first_miss.get_or_insert_with(assess).1.summary.bill;
             }
-            let known = passing.as_ref().or(first_miss.as_ref().map(|(_, miss)| miss));
-            let today_bill = known.map_or_else(|| Bill::new(variant, &[]), |found| found.summary.bill);
-            let as_it_is = passing
-                .map(|assessment| Rc::new(Plan { variant: variant.clone(), assessment, changes: None }));
-            let plans = ladders.cheapest(space, variant.growth, as_it_is.as_ref(), on_finished);
-            months.push(Month { today_passes: as_it_is.is_some(), today_bill, plans });
+            months.push(month);
         }
         let shown = months.iter().rposition(|month| month.cheapest().is_some()).unwrap_or(0);
         let review = Scenario {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::Warnings;
 use crate::history::Import;
+use crate::plan::Correction;
 use crate::plan::dag::{Dag, Tasks};
 use crate::plan::outline::OutlineOperator;
 use crate::plan::profile::PlanSource;
-use crate::plan::{Correction, Request};
 use crate::scenario::Variant;
 use crate::units::Bytes;
 
@@ -81,14 +81,7 @@ pub fn find(today: &Variant, import: &Import) -> Findings {
                 },
             ));
         }
-        let request = Request {
-            plan: &query.plan,
-            catalog: &today.catalog,
-            scale: 1.0,
-            compiled_with: None,
-            observed,
-            keep: &query.keep,
-        };
+        let request = today.request(index, 1.0);
         let outline = planner.outline(request, true, &mut Warnings::default()).filter(|_| has_estimates);
         let estimates = outline.iter().flat_map(|outline| &outline.vertices).flat_map(|vertex| {
             let table =

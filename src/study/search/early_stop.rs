@@ -1,8 +1,12 @@
-//! Whether an unfinished run already rules its candidate out, however well the rest of its runs go.
+//! Whether an unfinished run already rules its candidate out.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::assessment::Assessment;
+use super::bounds::cannot_pass;
+use super::peak_day::peak_day;
 use crate::analysis::queries::Window;
 use crate::analysis::targets::allowed_failures;
 use crate::metrics::{Metric, QueryMetric};
@@ -11,16 +15,82 @@ use crate::model::records::{FailureKind, QueryRecord, Run};
 use crate::scenario::{Arrivals, Stream, Target, Variant};
 use crate::units::SimTime;
 
+/// A peak day is hopeless if twice the share of queries that a target allows, and this many more, are late by half.
+const FEW_QUERIES: f64 = 20.0;
+const FAR_BEYOND: f64 = 1.5;
+
+pub struct StopRule<'a> {
+    variant: &'a Variant,
+    /// Its bounds leave it no chance, so it needs no run.
+    pub is_hopeless: bool,
+    /// A day that the others are like.
+    typical_day: Option<Range<SimTime>>,
+}
+
+impl<'a> StopRule<'a> {
+    /// It stops only a run that misses however well the rest of its runs go.
+    pub fn certain(variant: &'a Variant) -> Self {
+        Self { variant, is_hopeless: false, typical_day: None }
+    }
+
+    pub fn with_shortcuts(variant: &'a Variant) -> Self {
+        let repeats_daily = |stream: &Stream| {
+            stream.is_daily || matches!(stream.arrivals, Arrivals::Closed { .. } | Arrivals::Poisson { .. })
+        };
+        let are_days_alike = variant.faults.is_empty() && variant.streams.iter().all(repeats_daily);
+        Self {
+            variant,
+            is_hopeless: variant.cannot_start.is_none() && cannot_pass(variant),
+            typical_day: peak_day(variant).filter(|_| are_days_alike),
+        }
+    }
+
+    pub fn stops(&self, run: &Run) -> bool {
+        let day = self
+            .typical_day
+            .as_ref()
+            .filter(|day| run.queries.last().is_some_and(|last| last.arrival >= day.end));
+        let targets = || self.variant.targets.iter().filter(|target| target.bound.is_upper());
+        is_ruled_out(self.variant, run)
+            || day.is_some_and(|day| targets().any(|target| is_far_off(target, day, run)))
+    }
+}
+
 /// None if it cannot start, or does not pass.
-pub fn assess_if_it_passes(variant: &Variant, on_finished: &(dyn Fn() + Sync)) -> Option<Assessment> {
-    let simulator = variant.cannot_start.is_none().then(|| Simulator::new(variant))?;
+pub fn assess_if_it_passes(rule: &StopRule, on_finished: &(dyn Fn() + Sync)) -> Option<Assessment> {
+    let variant = rule.variant;
+    let simulator = (variant.cannot_start.is_none() && !rule.is_hopeless).then(|| Simulator::new(variant))?;
     let simulate = |replication| {
-        let run = simulator.run_unless(replication, &|run| is_ruled_out(variant, run));
+        let run = simulator.run_unless(replication, &|run| rule.stops(run));
         on_finished();
         run.ok()
     };
     let runs: Vec<Run> = (1..=variant.replications).into_par_iter().map(simulate).collect::<Option<_>>()?;
     Some(Assessment::new(variant, &runs)).filter(Assessment::passes)
+}
+
+pub fn share_allowed_beyond(metric: QueryMetric) -> Option<f64> {
+    match metric {
+        QueryMetric::LatencyP50 => Some(0.5),
+        QueryMetric::LatencyP95 => Some(0.05),
+        QueryMetric::LatencyP99 => Some(0.01),
+        QueryMetric::LatencyMax => Some(0.0),
+        _ => None,
+    }
+}
+
+fn is_far_off(target: &Target, day: &Range<SimTime>, run: &Run) -> bool {
+    let Metric::Queries(metric) = target.metric else { return false };
+    let is_counted = |query: &&QueryRecord| {
+        day.contains(&query.arrival)
+            && query.failure.is_none()
+            && target.stream.is_none_or(|own| own == query.stream)
+            && target.hours.is_none_or(|hours| hours.contains(query.arrival))
+    };
+    let queries = || run.queries.iter().filter(is_counted);
+    let late = queries().filter(|query| query.latency().as_secs() > FAR_BEYOND * target.limit).count();
+    share_allowed_beyond(metric)
+        .is_some_and(|share| late as f64 > 2.0 * share * queries().count() as f64 + FEW_QUERIES)
 }
 
 pub fn is_ruled_out(variant: &Variant, run: &Run) -> bool {
@@ -49,24 +119,20 @@ fn is_missed(variant: &Variant, target: &Target, run: &Run) -> bool {
         _ => return false,
     };
     let exceeds = |count: usize| !target.bound.allows(count as f64, target.limit);
-    let share_allowed_beyond = match metric {
+    let allowed = match metric {
         QueryMetric::Failed => return exceeds(queries().filter(|query| query.failure.is_some()).count()),
         QueryMetric::ExhaustionFailures => {
             let own = run.failures.iter().filter(|one| covers(one.stream) && window.covers(one.arrival));
             return exceeds(own.filter(|one| one.kind == FailureKind::MapJoinExhaustion).count());
         }
-        QueryMetric::LatencyP50 => 0.5,
-        QueryMetric::LatencyP95 => 0.05,
-        QueryMetric::LatencyP99 => 0.01,
-        QueryMetric::LatencyMax => 0.0,
-        _ => return false,
+        _ => share_allowed_beyond(metric),
     };
     // An unfinished query's latency can only grow, but it may yet fail and so leave the percentiles.
     let late = queries().filter(|query| query.latency().as_secs() > target.limit).count() as f64;
     let may_fail: f64 = streams().filter_map(|stream| allowed_failures(variant, stream)).sum();
     let most: f64 = streams().map(|stream| most_queries(variant, &variant.streams[stream], window)).sum();
     // The two more cover the interpolation between ranks.
-    late - may_fail > share_allowed_beyond * most + 2.0
+    allowed.is_some_and(|share| late - may_fail > share * most + 2.0)
 }
 
 /// Over all replications. A random count is taken six standard deviations above its mean.

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::clusters::{CandidateCluster, with};
+use super::peak_day::scout;
 use super::trials::{Trial, Trials};
 use crate::machine::Machine;
 use crate::scenario::Variant;
@@ -124,8 +125,13 @@ impl<'a, 'w> Explorer<'a, 'w> {
     /// Finds where the settings that passed on the last of these clusters stop passing.
     fn bisect(&mut self, clusters: &[&CandidateCluster]) {
         let (mut low, mut high) = (0, clusters.len() - 1);
+        let choices: Vec<Choice> = clusters.iter().map(|cluster| self.on(cluster, &self.settings)).collect();
+        let guess = scout(high, |index| self.space.variant(&choices[index]).ok(), self.trials.on_finished);
+        let near: Vec<usize> =
+            guess.iter().flat_map(|&guess| [guess, guess.saturating_sub(1), guess + 1]).collect();
         while low < high {
-            let middle = (low + high) / 2;
+            let middle =
+                near.iter().copied().find(|size| (low..high).contains(size)).unwrap_or((low + high) / 2);
             let trial = self.trial(clusters[middle], &self.settings.clone());
             if self.trials.replicate_while_promising(trial) { high = middle } else { low = middle + 1 }
         }

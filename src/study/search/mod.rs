@@ -3,10 +3,12 @@
 mod assessment;
 #[cfg(test)]
 mod benchmark;
+mod bounds;
 mod clusters;
 mod early_stop;
 mod explorer;
 mod headroom;
+mod peak_day;
 #[cfg(test)]
 mod tests;
 mod trials;
@@ -21,9 +23,10 @@ pub use assessment::Assessment;
 use assessment::excess;
 use clusters::{CandidateCluster, Line};
 pub use clusters::{Currency, cost};
-pub use early_stop::assess_if_it_passes;
+pub use early_stop::{StopRule, assess_if_it_passes};
 use explorer::Explorer;
 pub use headroom::Headroom;
+pub use peak_day::scout;
 pub use trials::Trial;
 use trials::Trials;
 

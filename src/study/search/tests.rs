@@ -178,3 +178,39 @@ expect: [{{metric: {}, below: {}}}]",
     }
     assert!(stopped >= 10, "{stopped}");
 }
+
+#[test]
+fn bounds_rule_out_what_cannot_fit_and_nothing_that_passes() {
+    let is_hopeless = |workload: &str, target: &str, workers: u32| {
+        let yaml = WAVES
+            .replace("{name: s, sequence: [q]}", workload)
+            .replace("workers: 1,", &format!("workers: {workers},"));
+        let variant = &Scenario::from_yaml(&format!("{yaml}\nduration: 1d\nexpect: [{target}]")).variants[0];
+        let is_hopeless = StopRule::with_shortcuts(variant).is_hopeless;
+        assert!(!is_hopeless || !Assessment::in_full(variant, &|| ()).passes());
+        is_hopeless
+    };
+    // A query is 4,000 s of work for two executors on each worker.
+    for (workload, target, too_few, enough) in [
+        ("{name: s, users: 1, think: 5h}", "{metric: latency_p95_s, below: 450}", 4, 5),
+        ("{name: s, sequence: [q, q], daily_at: '01:00'}", "{stream: s, ends_by: '01:30'}", 2, 3),
+        // Ten an hour need 11 executors, though one alone would take only 1,000 s on four.
+        ("{name: s, rate: 10/h}", "{metric: latency_p95_s, below: 1h}", 2, 6),
+    ] {
+        assert_eq!(
+            [too_few, enough].map(|workers| is_hopeless(workload, target, workers)),
+            [true, false],
+            "{workload}"
+        );
+    }
+}
+
+#[test]
+fn a_search_over_a_week_finds_the_exhaustive_price_with_fewer_simulations() {
+    let yaml = WAVES.replace("sequence: [q]", "rate: 6/h, shape: office, weekend: 0.1")
+        + "\nduration: 7d\nexpect: [{metric: latency_p95_s, below: 450}]\nsearch: {cluster.workers: {from: 1, to: 40}}";
+    let [quick, exhaustive] = [USUAL, Effort::Exhaustive].map(|effort| search(&yaml, effort));
+    assert_eq!(winner(&quick).unwrap().cost, winner(&exhaustive).unwrap().cost);
+    let finished = |search: &Search| search.trials.iter().filter(|trial| trial.simulations > 0).count();
+    assert!(finished(&quick) < finished(&exhaustive));
+}

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::assessment::{Assessment, excess};
 use super::clusters::cost;
-use super::early_stop::is_ruled_out;
+use super::early_stop::StopRule;
 use crate::model::Simulator;
 use crate::model::records::{Run, Timeline};
 use crate::scenario::Variant;
@@ -21,13 +21,15 @@ const BLIND_SLACK: f64 = 1.0;
 const EARLY_SLACK: f64 = 0.4;
 const LEAST_SLACK: f64 = 0.05;
 
+type MakeRule = for<'a> fn(&'a Variant) -> StopRule<'a>;
+
 pub struct Trial {
     pub choice: Choice,
     pub cost: f64,
     pub variant: Variant,
     /// Of the replications that have finished, if any have.
     pub assessment: Option<Assessment>,
-    /// When a run that could no longer pass was stopped.
+    /// When a run that could no longer pass was stopped. With no simulations, its bounds ruled it out.
     pub stopped_at: Option<SimTime>,
     /// On a seed that the search did not use.
     pub confirmation: Option<Assessment>,
@@ -96,11 +98,17 @@ impl Trial {
     }
 
     /// Simulates up to that replication.
-    fn advance(&mut self, last: u32, may_stop: bool, on_finished: &(dyn Fn() + Sync)) {
+    fn advance(&mut self, last: u32, stop: Option<MakeRule>, on_finished: &(dyn Fn() + Sync)) {
         let variant = &self.variant;
+        let rule = stop.map(|make| make(variant));
+        if rule.as_ref().is_some_and(|rule| rule.is_hopeless) {
+            self.stopped_at = Some(SimTime::ZERO);
+            return;
+        }
         let simulator = Simulator::new(variant);
         let simulate = |replication| {
-            let run = simulator.run_unless(replication, &|run| may_stop && is_ruled_out(variant, run));
+            let run =
+                simulator.run_unless(replication, &|run| rule.as_ref().is_some_and(|rule| rule.stops(run)));
             on_finished();
             run.map(|run| Run { timeline: Timeline::default(), ..run })
         };
@@ -129,7 +137,7 @@ pub struct Trials<'a> {
     is_racing: bool,
     /// By replications and target: how much worse than in the end each finished candidate looked.
     waverings: BTreeMap<(u32, usize), Vec<f64>>,
-    on_finished: &'a (dyn Fn() + Sync),
+    pub on_finished: &'a (dyn Fn() + Sync),
 }
 
 impl<'a> Trials<'a> {
@@ -137,11 +145,20 @@ impl<'a> Trials<'a> {
         Self { all: Vec::new(), is_racing, waverings: BTreeMap::new(), on_finished }
     }
 
+    fn stop_rule(&self) -> MakeRule {
+        if self.is_racing {
+            |variant| StopRule::with_shortcuts(variant)
+        } else {
+            |variant| StopRule::certain(variant)
+        }
+    }
+
     /// Gives one replication to each new trial.
     pub fn screen(&mut self) {
-        let new = self.all.iter_mut().filter(|trial| trial.can_start() && trial.simulations == 0);
+        let rule = self.stop_rule();
+        let new = self.all.iter_mut().filter(|trial| trial.is_open() && trial.simulations == 0);
         let new: Vec<&mut Trial> = new.collect();
-        new.into_par_iter().with_max_len(1).for_each(|trial| trial.advance(1, true, self.on_finished));
+        new.into_par_iter().with_max_len(1).for_each(|trial| trial.advance(1, Some(rule), self.on_finished));
     }
 
     /// Adds replications for as long as the trial might pass, and tells whether it does.
@@ -177,8 +194,8 @@ impl<'a> Trials<'a> {
     }
 
     fn advance(&mut self, index: usize, last: u32, may_stop: bool) {
-        let trial = &mut self.all[index];
-        trial.advance(last, may_stop, self.on_finished);
+        let (rule, trial) = (may_stop.then(|| self.stop_rule()), &mut self.all[index]);
+        trial.advance(last, rule, self.on_finished);
         let Some(end) = trial.progress.get(&trial.variant.replications) else { return };
         for (replications, early) in &trial.progress {
             for (target, (early, end)) in early.iter().zip(end).enumerate() {

@@ -77,7 +77,7 @@ fn shards_at(place: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![place.into()]);
     }
     let paths = files_in(place, Shard::FILE_PREFIX)
-        .map_err(|error| Problem::new(format!("cannot be read: {error}")).at(&origin(place)))?;
+        .map_err(|error| crate::text::unreadable(&error, &origin(place)))?;
     if paths.is_empty() {
         return Err(Problem::new("a shard is missing: this folder holds no finished one")
             .at(&origin(place))

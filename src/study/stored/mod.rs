@@ -14,6 +14,9 @@ pub use journal::Journal;
 pub use merge::Shards;
 pub use shard::Shard;
 
+/// What marks a folder as a finished result, and the version of its layout.
+pub const MANIFEST: &str = "run.json";
+pub const FOLDER_FORMAT: u32 = 1;
 const EXTENSION: &str = ".runs";
 
 fn hash(bytes: &[u8]) -> u64 {

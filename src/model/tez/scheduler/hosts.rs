@@ -34,19 +34,37 @@ struct Host {
     backoff_multiple: Option<f64>,
 }
 
+/// Times and daemons, earliest first. A pair is one number, which the heap compares without a branch.
+#[derive(Default)]
+struct Returns(BinaryHeap<Reverse<u128>>);
+
+impl Returns {
+    fn add(&mut self, time: SimTime, daemon: DaemonId) {
+        self.0.push(Reverse(u128::from(time.0) << u64::BITS | daemon as u128));
+    }
+
+    fn first(&self) -> Option<(SimTime, DaemonId)> {
+        self.0.peek().map(|&Reverse(pair)| (SimTime((pair >> u64::BITS) as u64), pair as u64 as DaemonId))
+    }
+
+    fn remove_first(&mut self) {
+        self.0.pop();
+    }
+}
+
 pub struct Hosts {
     rules: PlacementRules,
     hosts: Vec<Host>,
     open: FixedBitSet,
     placements: u64,
     /// When each back-off ends. One that was cut short stays until it is first.
-    returns: BinaryHeap<Reverse<(SimTime, DaemonId)>>,
+    returns: Returns,
 }
 
 impl Hosts {
     pub fn new(registry: &Registry, rules: PlacementRules) -> Self {
         let open = FixedBitSet::new();
-        let mut hosts = Self { rules, hosts: Vec::new(), open, placements: 0, returns: BinaryHeap::new() };
+        let mut hosts = Self { rules, hosts: Vec::new(), open, placements: 0, returns: Returns::default() };
         hosts.follow(registry);
         hosts
     }
@@ -73,7 +91,7 @@ impl Hosts {
 
     /// No disabled host comes back before this.
     pub fn next_return(&self) -> SimTime {
-        self.returns.peek().map_or(SimTime::NEVER, |first| first.0.0)
+        self.returns.first().map_or(SimTime::NEVER, |(time, _)| time)
     }
 
     pub fn is_registered(&self, daemon: DaemonId) -> bool {
@@ -111,18 +129,22 @@ impl Hosts {
             Ending::Succeeded => (host.disabled_until, host.backoff_multiple) = (None, None),
             _ if preempted => host.disabled_until = None,
             _ if host.disabled_until.is_some_and(|until| until > now) => {}
-            _ => {
-                let multiple =
-                    host.backoff_multiple.map_or(1.0, |multiple| multiple * self.rules.backoff_factor);
-                let span = self.rules.backoff_min.times(multiple).min(self.rules.backoff_max);
-                let until = now + span.max(SHORTEST_BACKOFF);
-                (host.disabled_until, host.backoff_multiple, host.unreachable) =
-                    (Some(until), Some(multiple), ending == Ending::Killed { reachable: false });
-                self.returns.push(Reverse((until, daemon)));
-            }
+            _ => self.back_off(now, daemon, ending != Ending::Killed { reachable: false }),
         }
         self.refresh(daemon);
         preempted
+    }
+
+    #[inline]
+    pub fn back_off(&mut self, now: SimTime, daemon: DaemonId, is_reachable: bool) {
+        let host = &mut self.hosts[daemon];
+        let multiple = host.backoff_multiple.map_or(1.0, |multiple| multiple * self.rules.backoff_factor);
+        let span = self.rules.backoff_min.times(multiple).min(self.rules.backoff_max);
+        let until = now + span.max(SHORTEST_BACKOFF);
+        (host.disabled_until, host.backoff_multiple, host.unreachable) =
+            (Some(until), Some(multiple), !is_reachable);
+        self.returns.add(until, daemon);
+        self.open.remove(daemon);
     }
 
     /// Enables the hosts whose back-off has run out.
@@ -130,7 +152,7 @@ impl Hosts {
         if now < self.next_return() {
             return;
         }
-        while let Some(&Reverse((until, daemon))) = self.returns.peek() {
+        while let Some((until, daemon)) = self.returns.first() {
             if self.hosts[daemon].disabled_until == Some(until) {
                 if until > now {
                     return;
@@ -138,7 +160,7 @@ impl Hosts {
                 self.hosts[daemon].disabled_until = None;
                 self.refresh(daemon);
             }
-            self.returns.pop();
+            self.returns.remove_first();
         }
     }
 

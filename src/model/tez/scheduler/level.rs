@@ -2,18 +2,38 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::num::NonZeroU32;
 
 use fixedbitset::FixedBitSet;
 
 use crate::model::ids::DaemonId;
 use crate::units::SimTime;
 
+/// A busy cluster sends these round the queue many times, so each is small and holds all that a rejection needs.
 #[derive(Clone, Copy)]
 pub struct Request {
-    pub index: usize,
-    pub host: Option<DaemonId>,
+    index: u32,
+    /// One above the daemon's slot.
+    host: Option<NonZeroU32>,
     /// When it stops waiting for its host.
     pub deadline: SimTime,
+    /// Never, if it is not known.
+    pub first_placed: SimTime,
+}
+
+impl Request {
+    pub fn new(index: usize, host: Option<DaemonId>, deadline: SimTime, first_placed: SimTime) -> Self {
+        let host = host.and_then(|host| NonZeroU32::new(host as u32 + 1));
+        Self { index: index as u32, host, deadline, first_placed }
+    }
+
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+
+    pub fn host(self) -> Option<DaemonId> {
+        self.host.map(|host| host.get() as DaemonId - 1)
+    }
 }
 
 /// Tasks that wait for a host are parked by it, so that no walk passes them again.
@@ -60,10 +80,14 @@ impl Level {
         request
     }
 
+    #[inline]
     pub fn unpark_overdue(&mut self, now: SimTime) {
-        if now < self.next_deadline() {
-            return;
+        if self.next_deadline() <= now {
+            self.unpark_until(now);
         }
+    }
+
+    fn unpark_until(&mut self, now: SimTime) {
         let mut due = Vec::new();
         while let Some(&Reverse((deadline, host))) = self.deadlines.peek()
             && deadline <= now

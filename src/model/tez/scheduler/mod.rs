@@ -46,11 +46,13 @@ impl PlacementRules {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decision {
-    Place(Task, DaemonId),
-    /// Kill this attempt to make room for a better one.
-    Preempt(Task),
+/// A task that has left the queue for a daemon. `place` or `turn_away` must follow.
+pub struct Offer {
+    pub task: Task,
+    pub daemon: DaemonId,
+    /// When the task was first offered, if the caller has noted that here before.
+    pub first_placed: Option<SimTime>,
+    preferred: Option<DaemonId>,
 }
 
 pub struct Scheduler {
@@ -85,9 +87,13 @@ impl Scheduler {
     }
 
     pub fn request(&mut self, now: SimTime, task: Task, host: Option<DaemonId>) {
-        let deadline = self.locality_delay.map_or(SimTime::NEVER, |delay| now + delay);
-        self.levels[task.vertex].queue.push_back(Request { index: task.index, host, deadline });
+        self.enqueue(now, task, host, SimTime::NEVER);
         self.pending.insert(self.ranking.rank[task.vertex]);
+    }
+
+    fn enqueue(&mut self, now: SimTime, task: Task, host: Option<DaemonId>, first_placed: SimTime) {
+        let deadline = self.locality_delay.map_or(SimTime::NEVER, |delay| now + delay);
+        self.levels[task.vertex].queue.push_back(Request::new(task.index, host, deadline, first_placed));
     }
 
     pub fn set_finishable(&mut self, vertex: usize, finishable: bool) {
@@ -112,38 +118,58 @@ impl Scheduler {
         }
     }
 
-    /// The next thing to do. The caller reports a rejection before it asks again.
-    pub fn decide(&mut self, now: SimTime) -> Option<Decision> {
+    /// The next task that has somewhere to go. A worse priority is looked at only when every better task has been placed.
+    #[inline]
+    pub fn offer(&mut self, now: SimTime) -> Option<Offer> {
         self.hosts.advance(now);
-        // A worse priority is looked at only when every better task has been placed.
-        let rank = bits::first_from(&self.pending, 0)?;
-        let vertex = self.ranking.order[rank];
-        let Some((index, daemon)) = self.find_place(now, vertex) else { return self.preempt_for(vertex) };
-        let (task, level) = (Task { vertex, index }, &mut self.levels[vertex]);
-        level.place(daemon, index);
+        let vertex = self.best_pending_vertex()?;
+        let (request, daemon) = self.find_place(now, vertex)?;
+        Some(Offer {
+            task: Task { vertex, index: request.index() },
+            daemon,
+            first_placed: Some(request.first_placed).filter(|time| *time < SimTime::NEVER),
+            preferred: request.host(),
+        })
+    }
+
+    /// The caller reports a rejection before it asks for another offer.
+    pub fn place(&mut self, Offer { task, daemon, .. }: Offer) {
+        let (level, rank) = (&mut self.levels[task.vertex], self.ranking.rank[task.vertex]);
+        level.place(daemon, task.index);
         self.occupied.insert(rank);
         self.pending.set(rank, level.has_requests());
         self.hosts.place(daemon, task);
-        Some(Decision::Place(task, daemon))
     }
 
-    /// When `decide` may have more to say although no attempt has ended.
+    /// What `place`, a rejected attempt and a new request would come to.
+    #[inline]
+    pub fn turn_away(&mut self, now: SimTime, offer: Offer) {
+        self.hosts.back_off(now, offer.daemon, true);
+        self.enqueue(now, offer.task, offer.preferred, offer.first_placed.unwrap_or(SimTime::NEVER));
+    }
+
+    fn best_pending_vertex(&self) -> Option<usize> {
+        bits::first_from(&self.pending, 0).map(|rank| self.ranking.order[rank])
+    }
+
+    /// When there may be another offer although no attempt has ended.
     pub fn wake_at(&self) -> Option<SimTime> {
-        let level = &self.levels[self.ranking.order[bits::first_from(&self.pending, 0)?]];
+        let level = &self.levels[self.best_pending_vertex()?];
         let time = level.next_deadline().min(self.hosts.next_return());
         (time < SimTime::NEVER).then_some(time)
     }
 
-    fn find_place(&mut self, now: SimTime, vertex: usize) -> Option<(usize, DaemonId)> {
+    #[inline]
+    fn find_place(&mut self, now: SimTime, vertex: usize) -> Option<(Request, DaemonId)> {
         let (level, hosts) = (&mut self.levels[vertex], &self.hosts);
         let open = hosts.open();
         level.unpark_overdue(now);
         if let Some(host) = bits::first_in_both(level.parked_hosts(), open) {
-            return Some((level.take_parked(host)?.index, host));
+            return Some((level.take_parked(host)?, host));
         }
         loop {
             let request = *level.queue.front()?;
-            let daemon = match request.host.filter(|&host| hosts.is_registered(host)) {
+            let daemon = match request.host().filter(|&host| hosts.is_registered(host)) {
                 Some(host) if open[host] => host,
                 Some(host)
                     if now < request.deadline && !hosts.is_unreachable_until(host, request.deadline) =>
@@ -156,12 +182,14 @@ impl Scheduler {
                 None => bits::any(open, &mut self.random)?,
             };
             level.queue.pop_front();
-            return Some((request.index, daemon));
+            return Some((request, daemon));
         }
     }
 
-    /// The victim is the last placed of the worst vertex that gives way, on a host that the vertex could use.
-    fn preempt_for(&mut self, vertex: usize) -> Option<Decision> {
+    /// With no offer left, the task to kill for a better one. It is the last placed of the worst vertex that gives way, on
+    /// a host that the better one could use.
+    pub fn choose_victim(&mut self) -> Option<Task> {
+        let vertex = self.best_pending_vertex()?;
         let Self { ranking, levels, hosts, occupied, .. } = self;
         let (rank, needs_any_host) = (ranking.rank[vertex], !levels[vertex].queue.is_empty());
         if (needs_any_host && self.preemptions_in_flight > 0)
@@ -194,6 +222,6 @@ impl Scheduler {
         };
         self.hosts.mark_preempted(daemon, victim);
         self.preemptions_in_flight += 1;
-        Some(Decision::Preempt(victim))
+        Some(victim)
     }
 }

@@ -35,8 +35,22 @@ fn request_all(scheduler: &mut Scheduler, hosts: &[Option<DaemonId>]) {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Decision {
+    Place(Task, DaemonId),
+    Preempt(Task),
+}
+
 fn decisions(scheduler: &mut Scheduler, now: SimTime) -> Vec<Decision> {
-    std::iter::from_fn(|| scheduler.decide(now)).collect()
+    let decide = || {
+        let Some(offer) = scheduler.offer(now) else {
+            return scheduler.choose_victim().map(Decision::Preempt);
+        };
+        let decision = Decision::Place(offer.task, offer.daemon);
+        scheduler.place(offer);
+        Some(decision)
+    };
+    std::iter::from_fn(decide).collect()
 }
 
 fn places(pairs: &[(usize, DaemonId)]) -> Vec<Decision> {

@@ -61,6 +61,8 @@ pub struct Attempt {
     in_flight: u64,
     reader: Reader,
     holds_io_thread: bool,
+    /// Others may wait for that thread, and it can finish before the executor does.
+    frees_io_thread_early: bool,
 }
 
 impl Attempt {
@@ -81,6 +83,7 @@ impl Attempt {
             in_flight: 0,
             reader: Reader::default(),
             holds_io_thread: false,
+            frees_io_thread_early: false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! An attempt's rows: read through an IO thread and the cache, run through its operators, and written out.
 
 use super::{Attempt, Runtime, Stage};
+use crate::model::ids::AttemptId;
 use crate::model::program::TaskDemand;
 use crate::model::records::{Cause, Device};
 use crate::model::worker::Action;
@@ -54,6 +55,8 @@ impl Attempt {
         let operator_secs =
             work.demand.as_ref().map_or(0.0, |demand| demand.of_task(self.task.size).cpu_secs);
         let lead = (1.0 - io_thread_secs * speed / operator_secs).max(0.0);
+        self.frees_io_thread_early = rt.cx.rules.io_threads < rt.cx.rules.executors.count()
+            && work.reading.as_ref().is_some_and(|reading| !reading.fills_queue(lead));
         let remainder = Remainder {
             decode_secs: 0.0,
             io_thread_secs: if waiting_secs > 0.0 { io_thread_secs } else { 0.0 },
@@ -61,6 +64,17 @@ impl Attempt {
         };
         self.stage = Stage::Reading { pending, remainder };
         self.advance(rt, Cause::Io, None);
+    }
+
+    /// The thread leaves once its last batch is queued (`OrcEncodedDataReader`). Returns who has it next.
+    pub fn free_finished_io_thread(&mut self, rt: &mut Runtime) -> Option<AttemptId> {
+        let has_read = self.frees_io_thread_early
+            && matches!(&self.stage, Stage::Processing(pending) if !pending.has_reading());
+        if !has_read {
+            return None;
+        }
+        (self.holds_io_thread, self.frees_io_thread_early) = (false, false);
+        rt.io.threads.leave()
     }
 
     /// It has been given an IO thread after its DAG ended, and only keeps that until it is killed too.
@@ -126,7 +140,7 @@ impl Attempt {
         rt.jvm.compute(&mut rt.cx, owner, Activity::Compute, cpu_secs, demand.entries.live as f64);
         let stream_secs = remainder.io_thread_secs.max(self.write_output(rt, &demand, &mut pending));
         // A stream that ends before the CPU could cannot be the last to end.
-        if stream_secs * speed > cpu_secs {
+        if stream_secs * speed > cpu_secs || self.frees_io_thread_early {
             rt.cx.start_stream(self.id, stream_secs, &mut pending);
         }
         self.stage = Stage::Processing(pending);

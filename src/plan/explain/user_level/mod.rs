@@ -133,8 +133,12 @@ impl<'a> Reader<'a> {
             self.scopes.push((depth, Scope::Visit(self.visits.len() - 1)));
         } else if let Some((name, id, rest)) = operator(text).filter(|_| parent.is_some()) {
             // A reference to a join's own input has no arrow, and so looks like part of the vertex before it.
-            if is_reference && !self.by_id.contains_key(&(self.vertex(), id)) {
-                self.scopes.pop_if(|(_, scope)| matches!(scope, Scope::Visit(_)));
+            if is_reference
+                && !self.by_id.contains_key(&(self.vertex(), id))
+                && let Some(visit) =
+                    self.scopes.iter().rposition(|(_, scope)| matches!(scope, Scope::Visit(_)))
+            {
+                self.scopes.truncate(visit);
             }
             let (parent, id) = (self.scopes.last().map(|&(_, scope)| scope), (self.vertex(), id));
             self.attach(parent, Source::Operator(id, line.number));
