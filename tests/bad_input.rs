@@ -151,12 +151,11 @@ fn a_fault_in_another_file_is_placed_in_that_file() {
 #[test]
 fn work_beyond_the_limits_is_refused_before_it_starts() {
     let files = [("s.yaml", GOOD)];
-    assert_refused(
-        &files,
-        &["--set", "tables.sales={rows: 1e15, row_bytes: 1e4}"],
-        "s.yaml:7",
-        ["limit", "rows"],
-    );
+    for (conversion, cause) in [("more", "rows by itself"), ("none", "splits and tasks")] {
+        let conversion = format!("--set=hive.fetch.task.conversion={conversion}");
+        let arguments = ["--set", "tables.sales={rows: 1e15, row_bytes: 1e4}", &conversion];
+        assert_refused(&files, &arguments, "s.yaml:7", ["limit", cause]);
+    }
     let flood = GOOD.replace("users: 2\n    think: 10s", "rate: 1000000/s");
     assert_refused(&[("s.yaml", &flood)], &[], "s.yaml:10", ["limit", "lower the load"]);
 }

@@ -48,7 +48,7 @@ fn task_times_are_said_to_be_beyond_a_changes_reach_and_their_error_is_not_claim
 #[test]
 fn a_history_that_spans_a_change_gives_the_users_own_error() {
     let of = |kind: &str| {
-        ["before", "vectorization"].map(|phase| recording(&format!("changes/joins/{kind}/{phase}")))
+        ["before", "vectorization"].map(|phase| recording(&format!("changes/shuffles/{kind}/{phase}")))
     };
     let folder = Folder::import(&[of("history"), of("plans")].concat());
     let observed = folder.rows("observed.csv");

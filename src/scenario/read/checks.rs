@@ -9,6 +9,8 @@ use crate::tree::Node;
 use crate::units::{Bytes, Duration};
 
 const MAX_SPLITS_AND_TASKS: u64 = 20_000_000;
+/// One thread takes weeks over these, and a thousand times as many overflow the clock.
+const MAX_SERVER_ROWS: f64 = 1e12;
 
 /// `tree` is what `document` was read from.
 pub fn check(document: &Document, tree: &Node) -> Result<()> {
@@ -43,6 +45,13 @@ pub fn refuse_fields(kind: &str, fields: &[(&str, bool)]) -> Result<()> {
 
 /// A query's splits and tasks are all held in memory while it runs.
 pub fn check_size(dag: &Dag) -> Result<()> {
+    let rows = dag.server_scan.rows;
+    if rows > MAX_SERVER_ROWS {
+        return Err(Problem::new(format!(
+            "HiveServer2 would read {rows:.1e} rows by itself, more than the limit of {MAX_SERVER_ROWS:e}"
+        ))
+        .help("give it `result_rows`, or lower its `scale` or its table's `rows`"));
+    }
     let pieces = dag.vertices.iter().map(|vertex| match &vertex.tasks {
         Tasks::Splits(scan) => scan.splits_read(),
         Tasks::Fixed(count) | Tasks::Elastic { start: count, .. } => u64::from(*count),

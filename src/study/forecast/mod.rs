@@ -15,10 +15,7 @@ use crate::scenario::{Scenario, Variant};
 pub use joins::Outgrown;
 use ladder::Ladders;
 pub use outlook::Method;
-use outlook::{Outlook, Proof};
-
-/// Latency does not rise smoothly with the months, so today's cluster passes unsimulated only with 5% to spare later.
-const TODAYS_ROOM: f64 = 0.05;
+use outlook::Proof;
 
 /// A cluster that meets the targets in one month.
 pub struct Plan {
@@ -75,24 +72,17 @@ impl Forecast {
             (0..=method.last_month).map(|month| space.today(Some(month))).collect::<Result<_>>()?;
         let mut ladders = Ladders::new(space, &today)?;
         let (mut months, mut first_miss) = (Vec::<Month>::new(), None);
-        let mut outlook = Outlook::default();
         for variant in &grown {
+            // Near its limit a cluster can miss in one month and pass in the next, so no later month speaks for this one.
+            let bill = outlook::own_bill(variant, method);
+            let as_it_is = bill.map(|bill| Rc::new(Plan { variant: variant.clone(), bill, changes: None }));
             // Only the month's cheapest must pass a run of that very month. It is most likely on the last one's machine.
             let mut leaders =
                 Vec::from_iter(months.last().and_then(Month::cheapest).map(Plan::machine_if_changed));
             let mut month = loop {
-                let proof = |machine: Option<Machine>, room: f64| {
-                    if leaders.contains(&machine) { Proof::OwnMonth } else { Proof::LaterMonth(room) }
+                let proof_on = |machine: &Machine| {
+                    if leaders.contains(&Some(machine.clone())) { Proof::OwnMonth } else { Proof::LaterMonth }
                 };
-                let bill = outlook.bill(
-                    variant,
-                    proof(None, TODAYS_ROOM),
-                    |month| grown.get(month as usize).cloned(),
-                    method,
-                );
-                let as_it_is =
-                    bill.map(|bill| Rc::new(Plan { variant: variant.clone(), bill, changes: None }));
-                let proof_on = |machine: &Machine| proof(Some(machine.clone()), 0.0);
                 let month = Month {
                     plans: ladders.cheapest(space, variant.growth, as_it_is.as_ref(), proof_on, method),
                     today_passes: bill.is_some(),

@@ -20,12 +20,13 @@ pub struct Method<'a> {
 #[derive(Clone, Copy)]
 pub enum Proof {
     OwnMonth,
-    /// A later month will do, if it passes with this much room, as a logarithm.
-    LaterMonth(f64),
+    /// A later month will do.
+    LaterMonth,
 }
 
 struct Pass {
     bill: Bill,
+    /// As a logarithm.
     room: f64,
     joins: Vec<Algorithm>,
 }
@@ -44,18 +45,18 @@ impl Outlook {
         method: Method,
     ) -> Option<Bill> {
         let month = variant.growth.month;
-        if let Proof::LaterMonth(room) = proof
+        if let Proof::LaterMonth = proof
             && !method.is_exhaustive
             && !self.0.contains_key(&month)
             && only_gets_harder(variant)
         {
-            let ahead = self.furthest_likely_pass(variant, room).map(|ahead| ahead.min(method.last_month));
+            let ahead = self.furthest_likely_pass(variant).map(|ahead| ahead.min(method.last_month));
             if let Some(later) = ahead.filter(|ahead| *ahead > month).and_then(in_month) {
                 self.simulate(&later, method);
             }
             // A join that has become a shuffle may have run out of memory in the months before.
             let mut later = self.0.range(month..).filter_map(|(_, pass)| pass.as_ref());
-            if let Some(pass) = later.find(|pass| pass.room >= room && pass.joins == joins(variant)) {
+            if let Some(pass) = later.find(|pass| pass.joins == joins(variant)) {
                 return Some(pass.bill);
             }
         }
@@ -63,24 +64,28 @@ impl Outlook {
     }
 
     /// If the last month simulated is past and passed, and latency grows as the work does.
-    fn furthest_likely_pass(&self, variant: &Variant, room: f64) -> Option<u32> {
+    fn furthest_likely_pass(&self, variant: &Variant) -> Option<u32> {
         let (month, pass) = self.0.last_key_value().filter(|(month, _)| **month < variant.growth.month)?;
         let rate = libm::log((1.0 + variant.growth.data) * (1.0 + variant.growth.load));
-        Some(month.saturating_add(((pass.as_ref()?.room - room) / rate) as u32))
+        Some(month.saturating_add((pass.as_ref()?.room / rate) as u32))
     }
 
     fn simulate(&mut self, variant: &Variant, method: Method) -> Option<Bill> {
-        let assess = || {
-            let rule = if method.is_exhaustive {
-                StopRule::certain(variant)
-            } else {
-                StopRule::with_shortcuts(variant)
-            };
-            let found = assess_if_it_passes(&rule, method.on_finished)?;
-            Some(Pass { bill: found.summary.bill, room: found.room(), joins: joins(variant) })
-        };
-        self.0.entry(variant.growth.month).or_insert_with(assess).as_ref().map(|pass| pass.bill)
+        let pass = self.0.entry(variant.growth.month).or_insert_with(|| assess(variant, method));
+        pass.as_ref().map(|pass| pass.bill)
     }
+}
+
+/// None if the variant misses in a run of its own month.
+pub fn own_bill(variant: &Variant, method: Method) -> Option<Bill> {
+    assess(variant, method).map(|pass| pass.bill)
+}
+
+fn assess(variant: &Variant, method: Method) -> Option<Pass> {
+    let rule =
+        if method.is_exhaustive { StopRule::certain(variant) } else { StopRule::with_shortcuts(variant) };
+    let found = assess_if_it_passes(&rule, method.on_finished)?;
+    Some(Pass { bill: found.summary.bill, room: found.room(), joins: joins(variant) })
 }
 
 /// Whether growth can only bring it nearer to its limits, and leaves its bill as it is.
