@@ -151,7 +151,7 @@ fn a_fault_in_another_file_is_placed_in_that_file() {
 #[test]
 fn work_beyond_the_limits_is_refused_before_it_starts() {
     let files = [("s.yaml", GOOD)];
-    for (conversion, cause) in [("more", "rows by itself"), ("none", "splits and tasks")] {
+    for (conversion, cause) in [("more", "`result_rows`"), ("none", "`files`")] {
         let conversion = format!("--set=hive.fetch.task.conversion={conversion}");
         let arguments = ["--set", "tables.sales={rows: 1e15, row_bytes: 1e4}", &conversion];
         assert_refused(&files, &arguments, "s.yaml:7", ["limit", cause]);
