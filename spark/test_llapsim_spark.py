@@ -89,8 +89,9 @@ class DriverTest(unittest.TestCase):
         plain, on_spark = self.folder / "plain", self.folder / OUT
         self.assertEqual(sorted(os.listdir(on_spark)), sorted(os.listdir(plain)))
         self.assertIn("classic", (plain / "queries.csv").read_text())
-        with (plain / "summary.csv").open() as summary:
-            self.assertTrue(all(float(row["mean_workers"]) % 1 for row in csv.DictReader(summary)))
+        with (plain / "timeline.csv").open() as timeline:
+            most_workers = max(float(row["workers"]) for row in csv.DictReader(timeline))
+        self.assertGreater(most_workers, 3, "the cluster should have grown")
         for table in plain.glob("*.csv"):
             self.assertEqual((on_spark / table.name).read_bytes(), table.read_bytes(), table.name)
 
