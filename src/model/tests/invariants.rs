@@ -89,6 +89,12 @@ fn every_query_ends_once_within_the_clusters_capacity() {
     assert!(kinds.len() >= 10, "the scenarios should reach every kind of failure, not only {kinds:?}");
 }
 
+/// Lost output leaves a task unfinishable while one further downstream is not, so AM and daemon rank them in opposite ways.
+#[test]
+fn a_run_ends_though_an_am_and_a_daemon_keep_undoing_each_others_choice() {
+    assert_eq!(for_each_variant(90_516..90_517, |variant| check(variant, &run_to_its_end(variant))).len(), 1);
+}
+
 #[test]
 fn a_rejection_without_an_attempt_gives_the_same_run_as_one_with() {
     let rejections = for_each_variant(0..300, |variant| {

@@ -69,7 +69,7 @@ impl Tez<'_> {
                 dag.fragment(now, id, task, first_placed)
             };
             if !skips_rejections || !doors.turn_away(self.hosts[slot], slot, fragment) {
-                dag.run.scheduler.place(offer);
+                dag.run.scheduler.place(now, offer);
                 self.submit_fragment(now, id, task, slot, out);
                 return true;
             }
@@ -79,7 +79,7 @@ impl Tez<'_> {
                 self.to_schedule.push_back(id);
             }
         }
-        if let Some(victim) = dag.run.scheduler.choose_victim() {
+        if let Some(victim) = dag.run.scheduler.choose_victim(now) {
             self.preempt(id, victim, out);
             return true;
         }

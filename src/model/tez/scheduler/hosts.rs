@@ -7,14 +7,11 @@ use std::collections::BinaryHeap;
 
 use fixedbitset::FixedBitSet;
 
-use super::PlacementRules;
+use super::{PlacementRules, SHORTEST_WAIT};
 use crate::model::ids::DaemonId;
 use crate::model::messages::{Ending, Task};
 use crate::model::registry::Registry;
-use crate::units::{Duration, SimTime};
-
-/// A back-off of zero would retry for ever at one instant.
-const SHORTEST_BACKOFF: Duration = Duration::from_millis(1);
+use crate::units::SimTime;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Placed {
@@ -140,7 +137,7 @@ impl Hosts {
         let host = &mut self.hosts[daemon];
         let multiple = host.backoff_multiple.map_or(1.0, |multiple| multiple * self.rules.backoff_factor);
         let span = self.rules.backoff_min.times(multiple).min(self.rules.backoff_max);
-        let until = now + span.max(SHORTEST_BACKOFF);
+        let until = now + span.max(SHORTEST_WAIT);
         (host.disabled_until, host.backoff_multiple, host.unreachable) =
             (Some(until), Some(multiple), !is_reachable);
         self.returns.add(until, daemon);

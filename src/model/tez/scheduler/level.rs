@@ -47,6 +47,7 @@ pub struct Level {
     /// Of the parked tasks. That of one which has been placed stays until it is first.
     deadlines: BinaryHeap<Reverse<(SimTime, DaemonId)>>,
     placed: usize,
+    pub last_placement: SimTime,
     /// Daemons and tasks in the order of placing. One that has ended stays until it is last.
     placements: Vec<(DaemonId, usize)>,
 }
@@ -124,8 +125,9 @@ impl Level {
         self.parked[host].front().is_some_and(|first| first.deadline <= time)
     }
 
-    pub fn place(&mut self, daemon: DaemonId, index: usize) {
+    pub fn place(&mut self, now: SimTime, daemon: DaemonId, index: usize) {
         self.placed += 1;
+        self.last_placement = now;
         self.placements.push((daemon, index));
     }
 

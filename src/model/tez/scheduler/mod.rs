@@ -20,6 +20,9 @@ use crate::units::{Duration, SimTime};
 use hosts::Hosts;
 use level::{Level, Request};
 
+/// Calls to a daemon take no time in the model. An AM that never waited could go round for ever at one instant.
+const SHORTEST_WAIT: Duration = Duration::from_millis(1);
+
 #[derive(Clone, Copy, Debug)]
 pub struct PlacementRules {
     /// Attempts that one AM may have on a daemon.
@@ -64,6 +67,8 @@ pub struct Scheduler {
     pending: FixedBitSet,
     occupied: FixedBitSet,
     preemptions_in_flight: usize,
+    /// When to look for a victim again, if the last one had only just been placed.
+    preemption_due: SimTime,
     random: RandomStream,
 }
 
@@ -82,6 +87,7 @@ impl Scheduler {
             occupied: FixedBitSet::with_capacity(ranking.order.len()),
             ranking,
             preemptions_in_flight: 0,
+            preemption_due: SimTime::NEVER,
             random,
         }
     }
@@ -133,9 +139,9 @@ impl Scheduler {
     }
 
     /// The caller reports a rejection before it asks for another offer.
-    pub fn place(&mut self, Offer { task, daemon, .. }: Offer) {
+    pub fn place(&mut self, now: SimTime, Offer { task, daemon, .. }: Offer) {
         let (level, rank) = (&mut self.levels[task.vertex], self.ranking.rank[task.vertex]);
-        level.place(daemon, task.index);
+        level.place(now, daemon, task.index);
         self.occupied.insert(rank);
         self.pending.set(rank, level.has_requests());
         self.hosts.place(daemon, task);
@@ -155,7 +161,7 @@ impl Scheduler {
     /// When there may be another offer although no attempt has ended.
     pub fn wake_at(&self) -> Option<SimTime> {
         let level = &self.levels[self.best_pending_vertex()?];
-        let time = level.next_deadline().min(self.hosts.next_return());
+        let time = level.next_deadline().min(self.hosts.next_return()).min(self.preemption_due);
         (time < SimTime::NEVER).then_some(time)
     }
 
@@ -188,7 +194,8 @@ impl Scheduler {
 
     /// With no offer left, the task to kill for a better one. It is the last placed of the worst vertex that gives way, on
     /// a host that the better one could use.
-    pub fn choose_victim(&mut self) -> Option<Task> {
+    pub fn choose_victim(&mut self, now: SimTime) -> Option<Task> {
+        self.preemption_due = SimTime::NEVER;
         let vertex = self.best_pending_vertex()?;
         let Self { ranking, levels, hosts, occupied, .. } = self;
         let (rank, needs_any_host) = (ranking.rank[vertex], !levels[vertex].queue.is_empty());
@@ -220,6 +227,11 @@ impl Scheduler {
                 .max_by_key(|(_, placed)| (ranking.rank[placed.task.vertex], placed.order))?;
             (daemon, placed.task)
         };
+        // A daemon may rank the two the other way, and evict the better task for each victim that is placed again.
+        if self.levels[victim.vertex].last_placement == now {
+            self.preemption_due = now + SHORTEST_WAIT;
+            return None;
+        }
         self.hosts.mark_preempted(daemon, victim);
         self.preemptions_in_flight += 1;
         Some(victim)

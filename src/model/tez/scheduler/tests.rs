@@ -44,10 +44,10 @@ enum Decision {
 fn decisions(scheduler: &mut Scheduler, now: SimTime) -> Vec<Decision> {
     let decide = || {
         let Some(offer) = scheduler.offer(now) else {
-            return scheduler.choose_victim().map(Decision::Preempt);
+            return scheduler.choose_victim(now).map(Decision::Preempt);
         };
         let decision = Decision::Place(offer.task, offer.daemon);
-        scheduler.place(offer);
+        scheduler.place(now, offer);
         Some(decision)
     };
     std::iter::from_fn(decide).collect()
@@ -67,6 +67,23 @@ fn an_upstream_task_preempts_one_attempt_and_takes_its_place() {
     assert_eq!(decisions(&mut am, at(1)), [Decision::Preempt(later(1))]);
     am.attempt_ended(at(2), later(1), 0, REJECTED);
     assert_eq!(decisions(&mut am, at(2)), places(&[(0, 0)]));
+}
+
+#[test]
+fn time_passes_when_a_daemon_evicts_the_upstream_task_for_its_victim() {
+    let (mut am, later) = (scheduler(&[true], rules(2, Some(0))), Task { vertex: DOWNSTREAM, index: 0 });
+    am.request(at(5), task(0), None);
+    am.request(at(5), later, None);
+    for now in [at(5), at(6), at(7)] {
+        assert_eq!(decisions(&mut am, now), [Decision::Place(task(0), 0), Decision::Place(later, 0)]);
+        am.attempt_ended(now, task(0), 0, REJECTED);
+        am.request(now, task(0), None);
+        let next = now + SHORTEST_WAIT;
+        assert_eq!((decisions(&mut am, now), am.wake_at()), (vec![], Some(next)));
+        assert_eq!(decisions(&mut am, next), [Decision::Preempt(later)]);
+        am.attempt_ended(next, later, 0, REJECTED);
+        am.request(next, later, None);
+    }
 }
 
 #[test]
