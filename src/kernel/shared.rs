@@ -1,6 +1,28 @@
 //! A resource shared fairly among its jobs, in virtual time, so that no event walks all of them.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use crate::units::{Duration, SimTime};
+
+/// The value of `served` at which a job ends, then its turn, then its slot. One number is compared without a branch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct End(u128);
+
+impl End {
+    /// The bits of a float that is not negative sort as it does.
+    fn new(served: f64, turn: u32, slot: usize) -> Self {
+        Self(u128::from(served.to_bits()) << 64 | u128::from(turn) << 32 | slot as u128)
+    }
+
+    fn served(self) -> f64 {
+        f64::from_bits((self.0 >> 64) as u64)
+    }
+
+    fn slot(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
 
 /// `servers` units of service. A job uses at most one, and its work is the seconds it would take alone.
 pub struct SharedResource<J> {
@@ -10,9 +32,11 @@ pub struct SharedResource<J> {
     /// The service that a job present since the resource was last idle would have had.
     served: f64,
     share_per_job: f64,
-    /// Jobs by the value of `served` at which they end. The first `ended` of them are gone.
-    jobs: Vec<(f64, J)>,
-    ended: usize,
+    ends: BinaryHeap<Reverse<End>>,
+    /// Counts the jobs, so that ties end first in, first out.
+    turn: u32,
+    slots: Vec<J>,
+    free_slots: Vec<usize>,
 }
 
 impl<J: Copy> SharedResource<J> {
@@ -23,13 +47,15 @@ impl<J: Copy> SharedResource<J> {
             updated: SimTime::ZERO,
             served: 0.0,
             share_per_job: 1.0,
-            jobs: Vec::new(),
-            ended: 0,
+            ends: BinaryHeap::new(),
+            turn: 0,
+            slots: Vec::new(),
+            free_slots: Vec::new(),
         }
     }
 
     pub fn len(&self) -> usize {
-        self.jobs.len() - self.ended
+        self.ends.len()
     }
 
     /// The share of a server that each job has, whatever the speed.
@@ -39,26 +65,22 @@ impl<J: Copy> SharedResource<J> {
 
     pub fn add(&mut self, now: SimTime, work_secs: f64, job: J) {
         self.advance(now);
-        let end = self.served + work_secs;
-        // A new job mostly ends late, so its place is sought from the back.
-        self.jobs.push((end, job));
-        let jobs = &mut self.jobs[self.ended..];
-        let mut position = jobs.len() - 1;
-        while position > 0 && jobs[position - 1].0 > end {
-            jobs[position] = jobs[position - 1];
-            position -= 1;
-        }
-        jobs[position] = (end, job);
+        let slot = self.free_slots.pop().unwrap_or_else(|| {
+            self.slots.push(job);
+            self.slots.len() - 1
+        });
+        self.slots[slot] = job;
+        self.turn = self.turn.wrapping_add(1);
+        self.ends.push(Reverse(End::new(self.served + work_secs.max(0.0), self.turn, slot)));
         self.share_again();
     }
 
     /// Removes one unfinished job that `is_cancelled` picks, and returns it with the work that it had left.
     pub fn cancel(&mut self, now: SimTime, is_cancelled: impl Fn(&J) -> bool) -> Option<(J, f64)> {
-        let position = self.jobs[self.ended..].iter().position(|(_, job)| is_cancelled(job))?;
+        let &Reverse(end) = self.ends.iter().find(|Reverse(end)| is_cancelled(&self.slots[end.slot()]))?;
         self.advance(now);
-        let (end, job) = self.jobs.remove(self.ended + position);
-        self.share_again();
-        Some((job, (end - self.served).max(0.0)))
+        self.ends.retain(|Reverse(other)| *other != end);
+        Some((self.vacate(end), (end.served() - self.served).max(0.0)))
     }
 
     /// Slows every job to `speed`, from 1 down to 0 for a standstill.
@@ -69,7 +91,7 @@ impl<J: Copy> SharedResource<J> {
 
     /// When the next job ends if nothing changes.
     pub fn next_end(&self) -> Option<SimTime> {
-        let (end, _) = self.jobs.get(self.ended)?;
+        let end = self.ends.peek()?.0.served();
         let rate = self.speed * self.share_per_job();
         (rate > 0.0).then(|| self.updated + Duration::from_secs_f64((end - self.served).max(0.0) / rate))
     }
@@ -77,14 +99,14 @@ impl<J: Copy> SharedResource<J> {
     /// Removes the job that `next_end` announced.
     pub fn finish_next(&mut self, now: SimTime) -> Option<J> {
         self.advance(now);
-        let &(_, job) = self.jobs.get(self.ended)?;
-        self.ended += 1;
-        if self.ended > self.len() {
-            self.jobs.drain(..self.ended);
-            self.ended = 0;
-        }
+        let Reverse(end) = self.ends.pop()?;
+        Some(self.vacate(end))
+    }
+
+    fn vacate(&mut self, end: End) -> J {
+        self.free_slots.push(end.slot());
         self.share_again();
-        Some(job)
+        self.slots[end.slot()]
     }
 
     fn share_again(&mut self) {

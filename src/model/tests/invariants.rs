@@ -97,7 +97,7 @@ fn a_run_ends_though_an_am_and_a_daemon_keep_undoing_each_others_choice() {
 
 #[test]
 fn a_rejection_without_an_attempt_gives_the_same_run_as_one_with() {
-    let rejections = for_each_variant(0..300, |variant| {
+    let rejections = for_each_variant(seeds(), |variant| {
         let simulator = Simulator::new(variant);
         let plain = World::new(&simulator, 1, None).with_every_attempt().run(&|_| false).unwrap();
         assert!(format!("{plain:?}") == format!("{:?}", simulator.run(1)));

@@ -21,14 +21,16 @@ pub struct Placed {
     pub being_preempted: bool,
 }
 
-#[derive(Clone, Default)]
+/// All that a rejection reads or changes. It is small, as each AM has one for each daemon and visits them in no order.
+#[derive(Clone, Copy, Default)]
 struct Host {
+    /// Zero while it is enabled.
+    disabled_until: SimTime,
+    /// Zero until the first back-off, and again after a success.
+    backoff_multiple: f32,
     registered: bool,
-    placed: Vec<Placed>,
-    disabled_until: Option<SimTime>,
+    is_full: bool,
     unreachable: bool,
-    /// None until the first back-off, and again after a success.
-    backoff_multiple: Option<f64>,
 }
 
 /// Times and daemons, earliest first. A pair is one number, which the heap compares without a branch.
@@ -52,6 +54,7 @@ impl Returns {
 pub struct Hosts {
     rules: PlacementRules,
     hosts: Vec<Host>,
+    placed: Vec<Vec<Placed>>,
     open: FixedBitSet,
     placements: u64,
     /// When each back-off ends. One that was cut short stays until it is first.
@@ -60,8 +63,8 @@ pub struct Hosts {
 
 impl Hosts {
     pub fn new(registry: &Registry, rules: PlacementRules) -> Self {
-        let open = FixedBitSet::new();
-        let mut hosts = Self { rules, hosts: Vec::new(), open, placements: 0, returns: Returns::default() };
+        let (open, returns) = (FixedBitSet::new(), Returns::default());
+        let mut hosts = Self { rules, hosts: Vec::new(), placed: Vec::new(), open, placements: 0, returns };
         hosts.follow(registry);
         hosts
     }
@@ -70,13 +73,14 @@ impl Hosts {
     pub fn follow(&mut self, registry: &Registry) -> usize {
         self.open.grow(registry.slots.len());
         self.hosts.resize(self.open.len(), Host::default());
+        self.placed.resize(self.open.len(), Vec::new());
         let mut preemptions = 0;
         for daemon in 0..self.hosts.len() {
             let registered = registry.slots.get(daemon) == Some(&true);
             if registered != self.hosts[daemon].registered {
-                let old = std::mem::replace(&mut self.hosts[daemon], Host { registered, ..Host::default() });
-                preemptions += old.placed.iter().filter(|placed| placed.being_preempted).count();
-                self.refresh(daemon);
+                self.hosts[daemon] = Host { registered, ..Host::default() };
+                preemptions += self.placed[daemon].drain(..).filter(|placed| placed.being_preempted).count();
+                self.recount(daemon);
             }
         }
         preemptions
@@ -98,48 +102,47 @@ impl Hosts {
     /// Whether a communication error keeps the daemon disabled past `deadline`.
     pub fn is_unreachable_until(&self, daemon: DaemonId, deadline: SimTime) -> bool {
         let host = &self.hosts[daemon];
-        host.unreachable && host.disabled_until.is_some_and(|until| until > deadline)
+        host.unreachable && host.disabled_until > deadline
     }
 
     pub fn placed_on(&self, daemon: DaemonId) -> &[Placed] {
-        &self.hosts[daemon].placed
+        &self.placed[daemon]
     }
 
     pub fn place(&mut self, daemon: DaemonId, task: Task) {
         self.placements += 1;
-        self.hosts[daemon].placed.push(Placed { task, order: self.placements, being_preempted: false });
-        self.refresh(daemon);
+        self.placed[daemon].push(Placed { task, order: self.placements, being_preempted: false });
+        self.recount(daemon);
     }
 
     pub fn mark_preempted(&mut self, daemon: DaemonId, task: Task) {
-        for placed in self.hosts[daemon].placed.iter_mut().filter(|placed| placed.task == task) {
+        for placed in self.placed[daemon].iter_mut().filter(|placed| placed.task == task) {
             placed.being_preempted = true;
         }
     }
 
     /// Frees the task's place. Returns whether the AM had itself preempted it.
     pub fn end(&mut self, now: SimTime, daemon: DaemonId, task: Task, ending: Ending) -> bool {
-        let host = &mut self.hosts[daemon];
-        let Some(position) = host.placed.iter().position(|placed| placed.task == task) else { return false };
-        let preempted = host.placed.swap_remove(position).being_preempted;
+        let (host, placed) = (&mut self.hosts[daemon], &mut self.placed[daemon]);
+        let Some(position) = placed.iter().position(|placed| placed.task == task) else { return false };
+        let preempted = placed.swap_remove(position).being_preempted;
         match ending {
-            Ending::Succeeded => (host.disabled_until, host.backoff_multiple) = (None, None),
-            _ if preempted => host.disabled_until = None,
-            _ if host.disabled_until.is_some_and(|until| until > now) => {}
+            Ending::Succeeded => (host.disabled_until, host.backoff_multiple) = (SimTime::ZERO, 0.0),
+            _ if preempted => host.disabled_until = SimTime::ZERO,
+            _ if host.disabled_until > now => {}
             _ => self.back_off(now, daemon, ending != Ending::Killed { reachable: false }),
         }
-        self.refresh(daemon);
+        self.recount(daemon);
         preempted
     }
 
     #[inline]
     pub fn back_off(&mut self, now: SimTime, daemon: DaemonId, is_reachable: bool) {
         let host = &mut self.hosts[daemon];
-        let multiple = host.backoff_multiple.map_or(1.0, |multiple| multiple * self.rules.backoff_factor);
-        let span = self.rules.backoff_min.times(multiple).min(self.rules.backoff_max);
+        let multiple = (host.backoff_multiple * self.rules.backoff_factor).max(1.0);
+        let span = self.rules.backoff_min.times(multiple.into()).min(self.rules.backoff_max);
         let until = now + span.max(SHORTEST_WAIT);
-        (host.disabled_until, host.backoff_multiple, host.unreachable) =
-            (Some(until), Some(multiple), !is_reachable);
+        (host.disabled_until, host.backoff_multiple, host.unreachable) = (until, multiple, !is_reachable);
         self.returns.add(until, daemon);
         self.open.remove(daemon);
     }
@@ -150,22 +153,24 @@ impl Hosts {
             return;
         }
         while let Some((until, daemon)) = self.returns.first() {
-            if self.hosts[daemon].disabled_until == Some(until) {
+            if self.hosts[daemon].disabled_until == until {
                 if until > now {
                     return;
                 }
-                self.hosts[daemon].disabled_until = None;
+                self.hosts[daemon].disabled_until = SimTime::ZERO;
                 self.refresh(daemon);
             }
             self.returns.remove_first();
         }
     }
 
+    fn recount(&mut self, daemon: DaemonId) {
+        self.hosts[daemon].is_full = self.placed[daemon].len() >= self.rules.room;
+        self.refresh(daemon);
+    }
+
     fn refresh(&mut self, daemon: DaemonId) {
         let host = &self.hosts[daemon];
-        self.open.set(
-            daemon,
-            host.registered && host.disabled_until.is_none() && host.placed.len() < self.rules.room,
-        );
+        self.open.set(daemon, host.registered && host.disabled_until == SimTime::ZERO && !host.is_full);
     }
 }

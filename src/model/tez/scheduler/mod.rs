@@ -31,7 +31,7 @@ pub struct PlacementRules {
     pub locality_delay: Option<Duration>,
     pub backoff_min: Duration,
     pub backoff_max: Duration,
-    pub backoff_factor: f64,
+    pub backoff_factor: f32,
 }
 
 impl PlacementRules {
@@ -44,7 +44,7 @@ impl PlacementRules {
             locality_delay: settings.get(&keys::LOCALITY_DELAY),
             backoff_min: settings.get(&keys::BACKOFF_MIN),
             backoff_max: settings.get(&keys::BACKOFF_MAX),
-            backoff_factor: settings.get(&keys::BACKOFF_FACTOR).into(),
+            backoff_factor: settings.get(&keys::BACKOFF_FACTOR),
         }
     }
 }
@@ -150,6 +150,7 @@ impl Scheduler {
     /// What `place`, a rejected attempt and a new request would come to.
     #[inline]
     pub fn turn_away(&mut self, now: SimTime, offer: Offer) {
+        self.levels[offer.task.vertex].last_placement = now;
         self.hosts.back_off(now, offer.daemon, true);
         self.enqueue(now, offer.task, offer.preferred, offer.first_placed.unwrap_or(SimTime::NEVER));
     }
