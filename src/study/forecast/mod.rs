@@ -26,11 +26,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// None stands for today's cluster as it is.
-    fn machine_if_changed(&self) -> Option<Machine> {
-        self.changes.as_ref().map(|_| self.variant.cluster.site.worker.clone())
-    }
-
     pub fn cost(&self) -> f64 {
         cost(&self.variant, &self.bill)
     }
@@ -47,6 +42,13 @@ pub struct Month {
 impl Month {
     pub fn cheapest(&self) -> Option<&Plan> {
         self.plans.iter().flatten().map(Rc::as_ref).min_by(|a, b| a.cost().total_cmp(&b.cost()))
+    }
+
+    /// That of the cheapest cluster, unless it is today's as it is.
+    fn machine_of_change(&self) -> Option<Machine> {
+        self.cheapest()
+            .filter(|plan| plan.changes.is_some())
+            .map(|plan| plan.variant.cluster.site.worker.clone())
     }
 }
 
@@ -74,30 +76,25 @@ impl Forecast {
         let (mut months, mut first_miss) = (Vec::<Month>::new(), None);
         for variant in &grown {
             // Near its limit a cluster can miss in one month and pass in the next, so no later month speaks for this one.
-            let bill = outlook::own_bill(variant, method);
+            let bill = outlook::assess(variant, method).map(|found| found.summary.bill);
             let as_it_is = bill.map(|bill| Rc::new(Plan { variant: variant.clone(), bill, changes: None }));
+            let today_bill = bill.unwrap_or_else(|| {
+                let assess = || (variant.clone(), Assessment::in_full(variant, method.on_finished));
+                first_miss.get_or_insert_with(assess).1.summary.bill
+            });
             // Only the month's cheapest must pass a run of that very month. It is most likely on the last one's machine.
-            let mut leaders =
-                Vec::from_iter(months.last().and_then(Month::cheapest).map(Plan::machine_if_changed));
-            let mut month = loop {
+            let mut leaders = Vec::from_iter(months.last().and_then(Month::machine_of_change));
+            months.push(loop {
                 let proof_on = |machine: &Machine| {
-                    if leaders.contains(&Some(machine.clone())) { Proof::OwnMonth } else { Proof::LaterMonth }
+                    if leaders.contains(machine) { Proof::OwnMonth } else { Proof::LaterMonth }
                 };
-                let month = Month {
-                    plans: ladders.cheapest(space, variant.growth, as_it_is.as_ref(), proof_on, method),
-                    today_passes: bill.is_some(),
-                    today_bill: bill.unwrap_or_else(|| Bill::new(variant, &[])),
-                };
-                match month.cheapest().map(Plan::machine_if_changed) {
+                let plans = ladders.cheapest(space, variant.growth, as_it_is.as_ref(), proof_on, method);
+                let month = Month { plans, today_passes: bill.is_some(), today_bill };
+                match month.machine_of_change() {
                     Some(leader) if !leaders.contains(&leader) => leaders.push(leader),
                     _ => break month,
                 }
-            };
-            if !month.today_passes {
-                let assess = || (variant.clone(), Assessment::in_full(variant, method.on_finished));
-                month.today_bill = first_miss.get_or_insert_with(assess).1.summary.bill;
-            }
-            months.push(month);
+            });
         }
         let shown = months.iter().rposition(|month| month.cheapest().is_some()).unwrap_or(0);
         let review = Scenario {

@@ -6,7 +6,7 @@ use crate::analysis::bill::Bill;
 use crate::error::Warnings;
 use crate::plan::dag::Algorithm;
 use crate::scenario::Variant;
-use crate::study::search::{StopRule, assess_if_it_passes};
+use crate::study::search::{Assessment, StopRule, assess_if_it_passes};
 
 /// How a forecast simulates.
 #[derive(Clone, Copy)]
@@ -56,7 +56,8 @@ impl Outlook {
             }
             // A join that has become a shuffle may have run out of memory in the months before.
             let mut later = self.0.range(month..).filter_map(|(_, pass)| pass.as_ref());
-            if let Some(pass) = later.find(|pass| pass.joins == joins(variant)) {
+            let joins = joins(variant);
+            if let Some(pass) = later.find(|pass| pass.joins == joins) {
                 return Some(pass.bill);
             }
         }
@@ -71,21 +72,19 @@ impl Outlook {
     }
 
     fn simulate(&mut self, variant: &Variant, method: Method) -> Option<Bill> {
-        let pass = self.0.entry(variant.growth.month).or_insert_with(|| assess(variant, method));
+        let pass = self.0.entry(variant.growth.month).or_insert_with(|| {
+            let found = assess(variant, method)?;
+            Some(Pass { bill: found.summary.bill, room: found.room(), joins: joins(variant) })
+        });
         pass.as_ref().map(|pass| pass.bill)
     }
 }
 
 /// None if the variant misses in a run of its own month.
-pub fn own_bill(variant: &Variant, method: Method) -> Option<Bill> {
-    assess(variant, method).map(|pass| pass.bill)
-}
-
-fn assess(variant: &Variant, method: Method) -> Option<Pass> {
+pub fn assess(variant: &Variant, method: Method) -> Option<Assessment> {
     let rule =
         if method.is_exhaustive { StopRule::certain(variant) } else { StopRule::with_shortcuts(variant) };
-    let found = assess_if_it_passes(&rule, method.on_finished)?;
-    Some(Pass { bill: found.summary.bill, room: found.room(), joins: joins(variant) })
+    assess_if_it_passes(&rule, method.on_finished)
 }
 
 /// Whether growth can only bring it nearer to its limits, and leaves its bill as it is.
