@@ -28,7 +28,7 @@ fn of_costs(variants: &[Variant], has_plans: bool) -> String {
     let calibrations = || variants.iter().filter_map(|variant| variant.calibration.as_ref());
     let Some(worst) = calibrations().max_by(|a, b| a.p90_error.total_cmp(&b.p90_error)) else {
         return if variants.iter().all(|variant| variant.costs == Costs::default()) {
-            "Model costs are uncalibrated defaults. Even calibrated, times were about 30% off in a lab."
+            "Model costs are uncalibrated defaults. Even calibrated, times were 30% to 40% off in a lab."
                 .into()
         } else {
             "The scenario overrides the default model costs; their error against a real cluster is not known."
