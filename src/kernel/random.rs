@@ -30,6 +30,11 @@ impl RandomKey {
         name.bytes().fold(self.with(name.len() as u64), |key, byte| key.with(byte.into()))
     }
 
+    /// Where to start going round a list, with room to count on from there.
+    pub fn place(self) -> usize {
+        (self.0 >> 33) as usize
+    }
+
     pub fn stream(self) -> RandomStream {
         RandomStream(Xoshiro256PlusPlus::seed_from_u64(self.0))
     }

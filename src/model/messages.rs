@@ -182,9 +182,10 @@ pub struct SplitGroup {
 
 impl SplitGroup {
     /// The worker whose disks stand for those that have its blocks. Tasks that read the same splits get the same one.
-    pub fn holder(&self, workers: u32) -> NodeId {
-        let place =
-            |(home, run): &(Option<DaemonId>, Range<u32>)| home.unwrap_or((run.start / self.splits) as usize);
+    pub fn holder(&self, files: RandomKey, workers: u32) -> NodeId {
+        let place = |(home, run): &(Option<DaemonId>, Range<u32>)| {
+            home.unwrap_or_else(|| files.place() + (run.start / self.splits) as usize)
+        };
         self.runs.first().map_or(0, place) % workers as usize
     }
 }
@@ -194,6 +195,8 @@ pub struct VertexSpec {
     pub dag: DagId,
     /// Its query's place in the run's records.
     pub record: usize,
+    /// Its DAG's.
+    pub random: RandomKey,
     pub program: Arc<Program>,
     pub index: usize,
     /// By task, if it is a scan.

@@ -1,6 +1,7 @@
 //! Stores, disks and the page cache. Each time follows from a formula.
 
 use super::*;
+use crate::model::records::Cause;
 
 /// A pass over `sales` reads 7 GB, and takes 2.4 x 0.78 times that in an SSD cache.
 const PASS_BYTES: f64 = 0.35 * 40.0 * 5e8;
@@ -40,6 +41,33 @@ fn hdfs_reads_the_disk_once_if_the_page_cache_holds_the_data() {
     assert_near(each(&roomy, Part::Run)[0], from_disk, 0.05);
     assert!(each(&roomy, Part::Run)[1] < from_disk / 10.0, "{:?}", each(&roomy, Part::Run));
     assert_near(each(&tight, Part::Run)[1], from_disk, 0.05);
+}
+
+/// Two of nine queries draw the same one of 200 workers about one time in six, so the median query meets no other.
+#[test]
+fn concurrent_queries_read_their_shuffles_and_their_tables_from_different_workers() {
+    let each = |entry: &dyn Fn(u32) -> String| (0..9).map(entry).collect::<Vec<_>>().join(", ");
+    let tables = each(&|n| format!("t{n}: {{rows: 1e6, row_bytes: 100}}"));
+    let queries = each(&|n| format!("{{name: q{n}, scan: {{table: t{n}}}, steps: [sort: {{}}]}}"));
+    let streams = each(&|n| format!("{{name: s{n}, sequence: [q{n}]}}"));
+    let [together, in_turn] = runs(&format!(
+        "{NO_OVERHEADS}
+cluster: {{workers: 200, storage: hdfs, worker: {{type: D14_v2, network: 1MB/s, disk_read: 1MB/s}}}}
+config: {{hive.llap.execution.mode: none, hive.prewarm.enabled: false}}
+tables: {{{tables}}}
+queries: [{queries}]
+workload: [{streams}]
+sweep: {{hive.server2.tez.sessions.per.default.queue: [9, 1]}}"
+    ));
+    for cause in [Cause::Shuffle, Cause::Io] {
+        let median = |run: &Run| {
+            let mut times: Vec<_> = run.queries.iter().map(|query| query.causes[cause as usize]).collect();
+            times.sort();
+            times[4].as_secs()
+        };
+        assert!(median(&in_turn) > 10.0, "{cause:?}");
+        assert_near(median(&together), median(&in_turn), 0.01);
+    }
 }
 
 #[test]

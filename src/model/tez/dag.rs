@@ -144,7 +144,8 @@ impl Dag {
         let state = &self.run.vertices[task.vertex];
         let vertex = self.placed[task.vertex].spec.get_or_insert_with(|| {
             let (program, splits) = (self.run.program.clone(), state.splits());
-            Rc::new(VertexSpec { dag: id, record: self.record, program, index: task.vertex, splits })
+            let (record, random) = (self.record, self.run.random);
+            Rc::new(VertexSpec { dag: id, record, random, program, index: task.vertex, splits })
         });
         let (size, table_share) = (state.size_of(task.index), state.table_share_of(task.index));
         TaskSpec { vertex: vertex.clone(), index: task.index, size, table_share }

@@ -73,8 +73,14 @@ config: {{hive.llap.daemon.num.executors: {executors}, {config}}}
     /// A scan's task reads the table's first split.
     fn task(&self, vertex: usize, size: f64) -> TaskSpec {
         let splits = Some([SplitGroup { host: None, splits: 1, runs: [(None, 0..1)].into() }].into());
-        let vertex =
-            VertexSpec { dag: id(1), record: 0, program: self.program.clone(), index: vertex, splits };
+        let vertex = VertexSpec {
+            dag: id(1),
+            record: 0,
+            random: crate::kernel::RandomKey::new(1),
+            program: self.program.clone(),
+            index: vertex,
+            splits,
+        };
         TaskSpec { vertex: Rc::new(vertex), index: 0, size, table_share: 1.0 }
     }
 

@@ -5,6 +5,7 @@ use super::cache::Piece;
 use super::context::{Context, NEGLIGIBLE_SECS};
 use super::job::{Activity, Job, Owner, Pending};
 use super::machine::Resource;
+use crate::kernel::RandomKey;
 use crate::machine::Store;
 use crate::model::ids::{DagId, NodeId};
 
@@ -40,8 +41,8 @@ pub struct Fetch {
     pub bytes: f64,
     /// Over how many tasks they are spread, at most.
     pub tasks: u64,
-    /// Readers take turns, from a worker that `first` picks.
-    pub first: usize,
+    /// Readers take turns, from a worker that is drawn for each vertex. Else all queries would meet on the first few.
+    pub random: RandomKey,
     pub turn: usize,
 }
 
@@ -50,7 +51,8 @@ impl Context<'_> {
     pub fn fetch_shuffle(&mut self, owner: Owner, fetch: Fetch, pending: &mut Pending) -> NodeId {
         let hosts = &self.machine.shuffle_hosts;
         let producers = fetch.tasks.clamp(1, hosts.len().max(1) as u64) as usize;
-        let place = (fetch.first + fetch.turn % producers) % hosts.len().max(1);
+        let first = fetch.random.with(fetch.vertex.1 as u64).place();
+        let place = (first + fetch.turn % producers) % hosts.len().max(1);
         let producer = hosts.get(place).copied().unwrap_or(self.node());
         let remote_share = match producers {
             1 => f64::from(producer != self.node()),

@@ -41,8 +41,13 @@ impl Attempt {
         let Stage::Inputs(Inputs { pending, .. }) = &mut self.stage else { return };
         if let Some(demand) = demand {
             let (source, bytes) = ((vertex.dag, demand.main_source), demand.of_task(size).fetched_bytes);
-            let fetch =
-                Fetch { vertex: source, bytes, tasks: u64::MAX, first: vertex.index, turn: self.task.index };
+            let fetch = Fetch {
+                vertex: source,
+                bytes,
+                tasks: u64::MAX,
+                random: vertex.random,
+                turn: self.task.index,
+            };
             self.producer = rt.cx.fetch_shuffle(owner, fetch, pending);
         }
         rt.jvm.warm_up(&mut rt.cx, owner, pending);

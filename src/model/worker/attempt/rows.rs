@@ -95,7 +95,7 @@ impl Attempt {
         if !rules.store.is_on_workers() {
             rt.cx.transfer(owner, Activity::StorageRead, rules.hardware.network.secs_for(missed), pending);
         } else if missed > 0.0 {
-            let holder = group.holder(rules.workers);
+            let holder = group.holder(reading.files, rules.workers);
             self.holder = Some(holder);
             rt.cx.read_blocks(owner, holder, reader.missed_blocks(reading, group), pending);
         }

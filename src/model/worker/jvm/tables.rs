@@ -62,13 +62,8 @@ impl Jvm {
                 Tasks::Fixed(count) | Tasks::Elastic { start: count, .. } => u64::from(*count),
             };
             let vertex = (task.vertex.dag, input.from);
-            let fetch = Fetch {
-                vertex,
-                bytes: input.bytes,
-                tasks,
-                first: task.vertex.record + edge,
-                turn: cx.node(),
-            };
+            let fetch =
+                Fetch { vertex, bytes: input.bytes, tasks, random: task.vertex.random, turn: cx.node() };
             table.producer = cx.fetch_shuffle(owner, fetch, &mut table.pending);
         }
         Some(id)
