@@ -15,7 +15,7 @@ use crate::scenario::{Scenario, Variant};
 pub use joins::Outgrown;
 use ladder::Ladders;
 pub use outlook::Method;
-use outlook::Proof;
+use outlook::{Outlook, Proof};
 
 /// A cluster that meets the targets in one month.
 pub struct Plan {
@@ -25,7 +25,20 @@ pub struct Plan {
     pub changes: Option<Vec<String>>,
 }
 
+#[derive(PartialEq)]
+enum Contender {
+    /// Today's cluster as it is.
+    Today,
+    On(Machine),
+}
+
 impl Plan {
+    fn contender(&self) -> Contender {
+        self.changes
+            .as_ref()
+            .map_or(Contender::Today, |_| Contender::On(self.variant.cluster.site.worker.clone()))
+    }
+
     pub fn cost(&self) -> f64 {
         cost(&self.variant, &self.bill)
     }
@@ -42,13 +55,6 @@ pub struct Month {
 impl Month {
     pub fn cheapest(&self) -> Option<&Plan> {
         self.plans.iter().flatten().map(Rc::as_ref).min_by(|a, b| a.cost().total_cmp(&b.cost()))
-    }
-
-    /// That of the cheapest cluster, unless it is today's as it is.
-    fn machine_of_change(&self) -> Option<Machine> {
-        self.cheapest()
-            .filter(|plan| plan.changes.is_some())
-            .map(|plan| plan.variant.cluster.site.worker.clone())
     }
 }
 
@@ -73,28 +79,35 @@ impl Forecast {
         let grown: Vec<Variant> =
             (0..=method.last_month).map(|month| space.today(Some(month))).collect::<Result<_>>()?;
         let mut ladders = Ladders::new(space, &today)?;
-        let (mut months, mut first_miss) = (Vec::<Month>::new(), None);
+        let (mut months, mut first_miss, mut outlook) = (Vec::<Month>::new(), None, Outlook::default());
         for variant in &grown {
-            // Near its limit a cluster can miss in one month and pass in the next, so no later month speaks for this one.
-            let bill = outlook::assess(variant, method).map(|found| found.summary.bill);
-            let as_it_is = bill.map(|bill| Rc::new(Plan { variant: variant.clone(), bill, changes: None }));
-            let today_bill = bill.unwrap_or_else(|| {
-                let assess = || (variant.clone(), Assessment::in_full(variant, method.on_finished));
-                first_miss.get_or_insert_with(assess).1.summary.bill
-            });
-            // Only the month's cheapest must pass a run of that very month. It is most likely on the last one's machine.
-            let mut leaders = Vec::from_iter(months.last().and_then(Month::machine_of_change));
-            months.push(loop {
-                let proof_on = |machine: &Machine| {
-                    if leaders.contains(machine) { Proof::OwnMonth } else { Proof::LaterMonth }
+            // Only the month's cheapest must pass a whole run of that month. It is most likely where the last one was.
+            let mut leaders = Vec::from_iter(months.last().and_then(Month::cheapest).map(Plan::contender));
+            let month = loop {
+                let proof = |one| if leaders.contains(&one) { Proof::WholeRun } else { Proof::PeakDay };
+                let in_month = |month| grown.get(month as usize).cloned();
+                let bill = outlook.bill(variant, proof(Contender::Today), in_month, method);
+                let as_it_is =
+                    bill.map(|bill| Rc::new(Plan { variant: variant.clone(), bill, changes: None }));
+                // The first month tries many sizes that it does not keep, so it is not worth looking ahead for them.
+                let proof_on = |machine: &Machine| match months.is_empty() {
+                    true => Proof::WholeRun,
+                    false => proof(Contender::On(machine.clone())),
                 };
-                let plans = ladders.cheapest(space, variant.growth, as_it_is.as_ref(), proof_on, method);
-                let month = Month { plans, today_passes: bill.is_some(), today_bill };
-                match month.machine_of_change() {
+                let month = Month {
+                    plans: ladders.cheapest(space, variant.growth, as_it_is.as_ref(), proof_on, method),
+                    today_passes: bill.is_some(),
+                    today_bill: bill.unwrap_or_else(|| {
+                        let assess = || (variant.clone(), Assessment::in_full(variant, method.on_finished));
+                        first_miss.get_or_insert_with(assess).1.summary.bill
+                    }),
+                };
+                match month.cheapest().map(Plan::contender) {
                     Some(leader) if !leaders.contains(&leader) => leaders.push(leader),
                     _ => break month,
                 }
-            });
+            };
+            months.push(month);
         }
         let shown = months.iter().rposition(|month| month.cheapest().is_some()).unwrap_or(0);
         let review = Scenario {

@@ -63,11 +63,6 @@ impl Assessment {
         Some(Bottleneck { kind: BottleneckKind::Failure(*kind), share })
     }
 
-    /// The logarithm of the factor by which the nearest limit could be tightened.
-    pub fn room(&self) -> f64 {
-        self.worst().map_or(FAR, |verdict| -excess(verdict))
-    }
-
     /// The target that is furthest beyond its limit, or else nearest to it.
     pub fn worst(&self) -> Option<&Verdict> {
         self.verdicts.iter().max_by(|a, b| b.is_met().cmp(&a.is_met()).then(excess(a).total_cmp(&excess(b))))

@@ -26,7 +26,7 @@ pub use clusters::{Currency, cost};
 pub use early_stop::{StopRule, assess_if_it_passes};
 use explorer::Explorer;
 pub use headroom::Headroom;
-pub use peak_day::scout;
+pub use peak_day::{has_easy_peak_day, scout};
 pub use trials::Trial;
 use trials::Trials;
 
