@@ -50,7 +50,6 @@ impl Run {
         Self { usage, queries: total("queries"), tasks: total("tasks") }
     }
 
-    /// These runs are long, so each is made once.
     fn of_scale(hours: f64, changes: &[&str]) -> Self {
         let duration = format!("duration={hours}h");
         let changes = [&[duration.as_str()], changes].concat();
@@ -111,10 +110,11 @@ pub fn thousand_workers(args: &Args) {
 }
 
 fn against_a_tenth(args: &Args, workers: u32, changes: &[&str]) {
-    let [few, many] = [workers / 10, workers].map(|workers| {
+    let task_secs = |workers| {
         Run::of_scale(args.hours / 48.0, &[changes, &[&format!("cluster.workers={workers}")]].concat())
             .task_secs()
-    });
+    };
+    let [few, many] = child::least(args.rounds, || [workers / 10, workers].map(task_secs));
     figure::at_most(1.5, many / few, "times the CPU a task of a tenth of the workers");
 }
 

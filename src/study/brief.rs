@@ -2,7 +2,8 @@
 
 use std::io;
 
-use super::search::{Assessment, StopRule, assess_if_it_passes};
+use super::forecast::{Method, Outlook, Proof};
+use super::search::Assessment;
 use super::{Outcome, Study};
 use crate::analysis::hourly::{self, Hour};
 use crate::scenario::{Fault, FaultKind, Target, Variant};
@@ -51,15 +52,14 @@ pub struct Lifetime {
 /// Takes a variant that meets its targets. None if nothing grows.
 pub fn lifetime(study: &Study, variant: &Variant) -> Option<Lifetime> {
     let growth = Some(variant.growth).filter(|growth| growth.data > 0.0 || growth.load > 0.0)?;
-    let (mut passes, mut misses, mut stride) = (growth.month, None, 3);
-    let horizon = growth.month + HORIZON;
-    while misses.map_or(passes < horizon, |misses| passes + 1 < misses) {
-        let month = misses.map_or((passes + stride).min(horizon), |misses| (passes + misses) / 2);
-        let Ok(grown) = study.scenario.changed(variant, &[format!("month={month}")]) else { break };
-        match assess_if_it_passes(&StopRule::with_shortcuts(&grown), &|| {}) {
-            Some(_) => (passes, stride) = (month, 2 * stride),
-            None => misses = Some(month),
+    let method = Method { last_month: growth.month + HORIZON, is_exhaustive: false, on_finished: &|| {} };
+    let in_month = |month| study.scenario.changed(variant, &[format!("month={month}")]).ok();
+    let (mut outlook, mut last_month) = (Outlook::default(), growth.month);
+    for grown in (growth.month + 1..=method.last_month).map_while(in_month) {
+        if outlook.bill(&grown, Proof::Sample, in_month, method).is_none() {
+            return Some(Lifetime { last_month, ends: true });
         }
+        last_month = grown.growth.month;
     }
-    Some(Lifetime { last_month: passes, ends: misses.is_some() })
+    Some(Lifetime { last_month, ends: false })
 }

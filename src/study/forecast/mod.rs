@@ -14,8 +14,7 @@ use crate::scenario::search::Space;
 use crate::scenario::{Scenario, Variant};
 pub use joins::Outgrown;
 use ladder::Ladders;
-pub use outlook::Method;
-use outlook::{Outlook, Proof};
+pub use outlook::{Method, Outlook, Proof};
 
 /// A cluster that meets the targets in one month.
 pub struct Plan {
@@ -84,7 +83,7 @@ impl Forecast {
             // Only the month's cheapest must pass a whole run of that month. It is most likely where the last one was.
             let mut leaders = Vec::from_iter(months.last().and_then(Month::cheapest).map(Plan::contender));
             let month = loop {
-                let proof = |one| if leaders.contains(&one) { Proof::WholeRun } else { Proof::PeakDay };
+                let proof = |one| if leaders.contains(&one) { Proof::WholeRun } else { Proof::Sample };
                 let in_month = |month| grown.get(month as usize).cloned();
                 let bill = outlook.bill(variant, proof(Contender::Today), in_month, method);
                 let as_it_is =
@@ -98,7 +97,7 @@ impl Forecast {
                     plans: ladders.cheapest(space, variant.growth, as_it_is.as_ref(), proof_on, method),
                     today_passes: bill.is_some(),
                     today_bill: bill.unwrap_or_else(|| {
-                        let assess = || (variant.clone(), Assessment::in_full(variant, method.on_finished));
+                        let assess = || (variant.clone(), outlook.assessment(variant, method));
                         first_miss.get_or_insert_with(assess).1.summary.bill
                     }),
                 };

@@ -1,7 +1,8 @@
 //! Whether one cluster passes, month by month.
 //!
 //! Latency does not rise steadily with the data, as splits and waves come in steps. So a later month alone proves nothing.
-//! Nor does a peak day, which shows neither a rare failure nor the weekend. The two together stand for a whole run.
+//! Nor does a sample of the month, which may show neither a rare failure nor the weekend.
+//! The two together stand for a whole run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +10,7 @@ use crate::analysis::bill::Bill;
 use crate::error::Warnings;
 use crate::plan::dag::Algorithm;
 use crate::scenario::Variant;
-use crate::study::search::{StopRule, assess_if_it_passes, has_easy_peak_day};
+use crate::study::search::{Assessment, StopRule, assess_unless_stopped, has_easy_sample};
 
 /// How a forecast simulates.
 #[derive(Clone, Copy)]
@@ -24,15 +25,15 @@ pub struct Method<'a> {
 pub enum Proof {
     WholeRun,
     /// An easy one will do, with a whole run of a later month.
-    PeakDay,
+    Sample,
 }
 
 /// What was simulated, by month.
 #[derive(Default)]
 pub struct Outlook {
-    /// None where it missed.
-    whole_runs: BTreeMap<u32, Option<Bill>>,
-    easy_peak_days: BTreeMap<u32, bool>,
+    /// None where a miss ended them early.
+    whole_runs: BTreeMap<u32, Option<Assessment>>,
+    easy_samples: BTreeMap<u32, bool>,
     /// The last month of an easy stretch that passed in full, and its bill.
     witness: Option<(u32, Bill)>,
 }
@@ -47,7 +48,7 @@ impl Outlook {
         method: Method,
     ) -> Option<Bill> {
         let month = variant.growth.month;
-        if let Proof::PeakDay = proof
+        if let Proof::Sample = proof
             && !method.is_exhaustive
             && !self.whole_runs.contains_key(&month)
             && only_gets_harder(variant)
@@ -63,7 +64,7 @@ impl Outlook {
         self.simulate(variant, method)
     }
 
-    /// This month and the next ones, for as long as their peak days are easy and their joins stay the same. A join that
+    /// This month and the next ones, for as long as their samples are easy and their joins stay the same. A join that
     /// has become a shuffle may have run out of memory now and then in the months before.
     fn easy_stretch(
         &mut self,
@@ -73,8 +74,8 @@ impl Outlook {
     ) -> Vec<Variant> {
         let first_joins = joins(variant);
         let is_easy = |later: &Variant| {
-            let known = self.easy_peak_days.entry(later.growth.month);
-            *known.or_insert_with(|| has_easy_peak_day(later, method.on_finished))
+            let known = self.easy_samples.entry(later.growth.month);
+            *known.or_insert_with(|| has_easy_sample(later, method.on_finished))
                 && joins(later) == first_joins
         };
         (variant.growth.month..=method.last_month).map_while(in_month).take_while(is_easy).collect()
@@ -91,14 +92,21 @@ impl Outlook {
     }
 
     fn simulate(&mut self, variant: &Variant, method: Method) -> Option<Bill> {
-        *self.whole_runs.entry(variant.growth.month).or_insert_with(|| {
+        let found = self.whole_runs.entry(variant.growth.month).or_insert_with(|| {
             let rule = if method.is_exhaustive {
                 StopRule::certain(variant)
             } else {
                 StopRule::with_shortcuts(variant)
             };
-            Some(assess_if_it_passes(&rule, method.on_finished)?.summary.bill)
-        })
+            assess_unless_stopped(&rule, method.on_finished)
+        });
+        found.as_ref().filter(|found| found.passes()).map(|found| found.summary.bill)
+    }
+
+    /// Of runs to their end, even if it misses.
+    pub fn assessment(&self, variant: &Variant, method: Method) -> Assessment {
+        let known = self.whole_runs.get(&variant.growth.month).cloned().flatten();
+        known.unwrap_or_else(|| Assessment::in_full(variant, method.on_finished))
     }
 }
 
@@ -154,9 +162,8 @@ expect: [{{metric: latency_max_s, below: 100}}]",
         let method =
             Method { last_month: task_secs.len() as u32 - 1, is_exhaustive: false, on_finished: &|| () };
         let mut outlook = Outlook::default();
-        let passes = |month: &u32| {
-            outlook.bill(&in_month(*month).unwrap(), Proof::PeakDay, in_month, method).is_some()
-        };
+        let passes =
+            |month: &u32| outlook.bill(&in_month(*month).unwrap(), Proof::Sample, in_month, method).is_some();
         ((0..=method.last_month).filter(passes).collect(), outlook.whole_runs.into_keys().collect())
     }
 

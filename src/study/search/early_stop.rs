@@ -1,6 +1,7 @@
 //! Whether an unfinished run already rules its candidate out.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -45,28 +46,37 @@ impl<'a> StopRule<'a> {
         }
     }
 
-    pub fn stops(&self, run: &Run) -> bool {
+    /// What `finished` replications have used of a target's allowance is not left for this one.
+    pub fn stops(&self, run: &Run, finished: &[&Run]) -> bool {
         let day = self
             .typical_day
             .as_ref()
             .filter(|day| run.queries.last().is_some_and(|last| last.arrival >= day.end));
         let targets = || self.variant.targets.iter().filter(|target| target.bound.is_upper());
-        is_ruled_out(self.variant, run)
+        is_ruled_out(self.variant, run, finished)
             || day.is_some_and(|day| targets().any(|target| is_far_off(target, day, run)))
     }
 }
 
 /// None if it cannot start, or does not pass.
 pub fn assess_if_it_passes(rule: &StopRule, on_finished: &(dyn Fn() + Sync)) -> Option<Assessment> {
+    assess_unless_stopped(rule, on_finished).filter(Assessment::passes)
+}
+
+/// None if it cannot start, or its miss was seen early. How early depends on the order in which runs finish.
+pub fn assess_unless_stopped(rule: &StopRule, on_finished: &(dyn Fn() + Sync)) -> Option<Assessment> {
     let variant = rule.variant;
     let simulator = (variant.cannot_start.is_none() && !rule.is_hopeless).then(|| Simulator::new(variant))?;
-    let simulate = |replication| {
-        let run = simulator.run_unless(replication, &|run| rule.stops(run));
+    let finished: Vec<OnceLock<Run>> = (0..variant.replications).map(|_| OnceLock::new()).collect();
+    let should_stop =
+        |run: &Run| rule.stops(run, &finished.iter().filter_map(OnceLock::get).collect::<Vec<_>>());
+    finished.par_iter().enumerate().try_for_each(|(index, place)| {
+        let run = simulator.run_unless(index as u32 + 1, &should_stop);
         on_finished();
-        run.ok()
-    };
-    let runs: Vec<Run> = (1..=variant.replications).into_par_iter().map(simulate).collect::<Option<_>>()?;
-    Some(Assessment::new(variant, &runs)).filter(Assessment::passes)
+        place.set(run.ok()?).ok()
+    })?;
+    let runs: Vec<Run> = finished.into_iter().filter_map(OnceLock::into_inner).collect();
+    Some(Assessment::new(variant, &runs))
 }
 
 pub fn share_allowed_beyond(metric: QueryMetric) -> Option<f64> {
@@ -93,22 +103,27 @@ fn is_far_off(target: &Target, day: &Range<SimTime>, run: &Run) -> bool {
         .is_some_and(|share| late as f64 > 2.0 * share * queries().count() as f64 + FEW_QUERIES)
 }
 
-pub fn is_ruled_out(variant: &Variant, run: &Run) -> bool {
+fn is_ruled_out(variant: &Variant, run: &Run, finished: &[&Run]) -> bool {
     let window = Window::of(variant);
     let is_unexcused = |query: &QueryRecord| {
         query.failure.is_some()
             && !window.is_warmup(query.arrival)
             && allowed_failures(variant, query.stream).is_none()
     };
+    let runs = [finished, &[run]].concat();
     run.queries.iter().any(is_unexcused)
-        || variant.targets.iter().any(|target| target.bound.is_upper() && is_missed(variant, target, run))
+        || variant.targets.iter().any(|target| target.bound.is_upper() && is_missed(variant, target, &runs))
 }
 
-fn is_missed(variant: &Variant, target: &Target, run: &Run) -> bool {
+fn is_missed(variant: &Variant, target: &Target, runs: &[&Run]) -> bool {
     let window = Window { hours: target.hours, ..Window::of(variant) };
     let covers = |stream: usize| target.stream.is_none_or(|own| own == stream);
     let streams = || (0..variant.streams.len()).filter(|stream| covers(*stream));
-    let queries = || run.queries.iter().filter(|query| covers(query.stream) && window.covers(query.arrival));
+    let queries = || {
+        runs.iter()
+            .flat_map(|run| &run.queries)
+            .filter(|query| covers(query.stream) && window.covers(query.arrival))
+    };
     let metric = match (target.metric, target.hours) {
         (Metric::Queries(metric), _) => metric,
         (Metric::DayEnd, Some(day)) => {
@@ -122,7 +137,10 @@ fn is_missed(variant: &Variant, target: &Target, run: &Run) -> bool {
     let allowed = match metric {
         QueryMetric::Failed => return exceeds(queries().filter(|query| query.failure.is_some()).count()),
         QueryMetric::ExhaustionFailures => {
-            let own = run.failures.iter().filter(|one| covers(one.stream) && window.covers(one.arrival));
+            let own = runs
+                .iter()
+                .flat_map(|run| &run.failures)
+                .filter(|one| covers(one.stream) && window.covers(one.arrival));
             return exceeds(own.filter(|one| one.kind == FailureKind::MapJoinExhaustion).count());
         }
         _ => share_allowed_beyond(metric),

@@ -9,6 +9,7 @@ mod early_stop;
 mod explorer;
 mod headroom;
 mod peak_day;
+mod sample;
 #[cfg(test)]
 mod tests;
 mod trials;
@@ -23,10 +24,11 @@ pub use assessment::Assessment;
 use assessment::excess;
 use clusters::{CandidateCluster, Line};
 pub use clusters::{Currency, cost};
-pub use early_stop::{StopRule, assess_if_it_passes};
+pub use early_stop::{StopRule, assess_unless_stopped};
 use explorer::Explorer;
 pub use headroom::Headroom;
-pub use peak_day::{has_easy_peak_day, scout};
+pub use peak_day::scout;
+pub use sample::has_easy_sample;
 pub use trials::Trial;
 use trials::Trials;
 

@@ -3,15 +3,12 @@
 use std::ops::Range;
 
 use super::early_stop::{StopRule, assess_if_it_passes};
-use crate::metrics::{Metric, QueryMetric};
-use crate::scenario::{Arrivals, Stream, Target, Variant};
+use crate::scenario::{Arrivals, Stream, Variant};
 use crate::units::clock::DAY;
 use crate::units::{Duration, SimTime};
 
 /// A day is as good as the busiest if it has this share of that one's load.
 const NEARLY: f64 = 0.9;
-/// Of a limit, on an easy day.
-const EASY_SHARE: f64 = 2.0 / 3.0;
 
 /// None unless it ends within the first third of the run.
 pub fn peak_day(variant: &Variant) -> Option<Range<SimTime>> {
@@ -51,33 +48,17 @@ pub fn scout(
     on_finished: &(dyn Fn() + Sync),
 ) -> Option<usize> {
     let day = peak_day(&candidate(count.checked_sub(1)?)?)?;
-    let misses =
-        |index: &usize| !candidate(*index).is_some_and(|one| passes_until(day.end, one, on_finished));
+    let misses = |index: &usize| {
+        !candidate(*index).is_some_and(|one| passes_once(until_end_of(&day, one), on_finished))
+    };
     Some(Vec::from_iter(0..count).partition_point(misses))
 }
 
-/// Whether one run that ends with its peak day meets far stricter targets than its own, which must be upper limits.
-pub fn has_easy_peak_day(variant: &Variant, on_finished: &(dyn Fn() + Sync)) -> bool {
-    peak_day(variant).is_some_and(|day| {
-        let targets = variant.targets.iter().map(stricter).collect();
-        passes_until(day.end, Variant { targets, ..variant.clone() }, on_finished)
-    })
+pub fn until_end_of(day: &Range<SimTime>, variant: Variant) -> Variant {
+    Variant { duration: Some(Duration(day.end.0)), ..variant }
 }
 
-/// A percentile often lies among the many runs of one query, just under the limit. So it is the late ones that must be few.
-fn stricter(target: &Target) -> Target {
-    use QueryMetric::*;
-    let on = |metric| Target { metric: Metric::Queries(metric), ..*target };
-    match target.metric {
-        Metric::Queries(LatencyP50) => on(LatencyP95),
-        Metric::Queries(LatencyP95) => on(LatencyP99),
-        Metric::Queries(LatencyP99) => on(LatencyMax),
-        metric if metric.counts_failures() => Target::at_most(metric, target.stream, 0.0),
-        _ => Target { limit: EASY_SHARE * target.limit, ..*target },
-    }
-}
-
-fn passes_until(end: SimTime, variant: Variant, on_finished: &(dyn Fn() + Sync)) -> bool {
-    let variant = Variant { duration: Some(Duration(end.0)), replications: 1, ..variant };
-    assess_if_it_passes(&StopRule::with_shortcuts(&variant), on_finished).is_some()
+pub fn passes_once(variant: Variant, on_finished: &(dyn Fn() + Sync)) -> bool {
+    assess_if_it_passes(&StopRule::with_shortcuts(&Variant { replications: 1, ..variant }), on_finished)
+        .is_some()
 }

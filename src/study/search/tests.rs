@@ -1,6 +1,5 @@
 use std::path::Path;
 
-use super::early_stop::is_ruled_out;
 use super::*;
 use crate::error::Warnings;
 use crate::kernel::RandomKey;
@@ -151,8 +150,8 @@ search: {cluster.workers: [1, 2]}",
 
 #[test]
 fn a_run_is_stopped_only_if_its_candidate_would_have_missed() {
-    let (mut random, mut stopped) = (RandomKey::new(1).stream(), 0);
-    for _ in 0..60 {
+    let (mut random, mut stopped) = (RandomKey::new(1).stream(), [0; 2]);
+    for _ in 0..200 {
         let load =
             ["rate: 5/m", "rate: 9/m", "users: 3, think: {exponential: 20s}", "users: 9, sequence: [q, q]"];
         let metric = ["latency_p50_s", "latency_p95_s", "latency_p99_s", "latency_max_s"];
@@ -171,12 +170,15 @@ expect: [{{metric: {}, below: {}}}]",
             10 + random.below(80),
         ));
         let variant = &scenario.variants[0];
-        if Simulator::new(variant).run_unless(1, &|run| is_ruled_out(variant, run)).is_err() {
-            stopped += 1;
-            assert!(!Assessment::in_full(variant, &|| ()).verdicts[0].is_met(), "{}", scenario.resolved);
+        let (simulator, rule) = (Simulator::new(variant), StopRule::certain(variant));
+        for (count, finished) in stopped.iter_mut().zip([&[][..], &[&simulator.run(1)]]) {
+            if simulator.run_unless(2, &|run| rule.stops(run, finished)).is_err() {
+                *count += 1;
+                assert!(!Assessment::in_full(variant, &|| ()).verdicts[0].is_met(), "{}", scenario.resolved);
+            }
         }
     }
-    assert!(stopped >= 10, "{stopped}");
+    assert!(stopped[0] >= 10 && stopped[1] > stopped[0], "alone, and after another run: {stopped:?}");
 }
 
 #[test]

@@ -107,8 +107,8 @@ impl Trial {
         }
         let simulator = Simulator::new(variant);
         let simulate = |replication| {
-            let run =
-                simulator.run_unless(replication, &|run| rule.as_ref().is_some_and(|rule| rule.stops(run)));
+            let run = simulator
+                .run_unless(replication, &|run| rule.as_ref().is_some_and(|rule| rule.stops(run, &[])));
             on_finished();
             run.map(|run| Run { timeline: Timeline::default(), ..run })
         };
