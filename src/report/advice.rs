@@ -86,7 +86,7 @@ fn advice(bottleneck: Kind) -> (&'static str, Vec<&'static str>) {
             ("HiveServer2's queue is full", &[SESSIONS_PER_QUEUE.info.name, EXEC_QUEUE.info.name])
         }
         Kind::Failure(FailureKind::Deadlock) => {
-            ("Tasks that wait for their inputs hold every executor", &[PREEMPTION.info.name])
+            ("Tasks block or preempt each other, so that none can finish", &[PREEMPTION.info.name])
         }
         Kind::Failure(FailureKind::Killed) => {
             ("The resource plan's triggers kill queries", &["resource_plan.triggers"])

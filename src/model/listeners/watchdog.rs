@@ -5,12 +5,17 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::messages::{BlockedAttempt, BlockedDag, Failure};
+use rustc_hash::FxHashMap;
+
+use crate::model::ids::DagId;
+use crate::model::messages::{BlockedAttempt, BlockedDag, Failure, Task};
 use crate::model::records::{FailureKind, Part};
 use crate::units::{Duration, SimTime};
 
 /// How long DAGs may sit with no work in progress, beyond every timeout and delay, before one is failed.
 const MARGIN: Duration = Duration::from_secs(600);
+/// Tez tries a killed task again without limit. This many kills, with no success anywhere, mean that it goes in circles.
+const MOST_KILLS: u32 = 50;
 /// How many of those that hold or wait are named.
 const MOST_NAMED: usize = 3;
 
@@ -18,12 +23,14 @@ pub struct Watchdog {
     timeout: Duration,
     busy_workers: usize,
     deadline: Option<SimTime>,
+    /// Since any task last succeeded: when each running task was first killed, and how often.
+    kills: FxHashMap<(DagId, Task), (SimTime, u32)>,
 }
 
 impl Watchdog {
     /// `longest_wait` is how long the cluster may do nothing of its own accord.
     pub fn new(longest_wait: Duration) -> Self {
-        Self { timeout: MARGIN + longest_wait, busy_workers: 0, deadline: None }
+        Self { timeout: MARGIN + longest_wait, busy_workers: 0, deadline: None, kills: FxHashMap::default() }
     }
 
     pub fn worker_busy(&mut self, is_busy: bool) {
@@ -43,6 +50,22 @@ impl Watchdog {
             self.deadline = is_stalled.then(|| now + self.timeout);
         }
         has_changed
+    }
+
+    pub fn saw_success(&mut self) {
+        self.kills.clear();
+    }
+
+    /// Of a task that was running. Returns the failure of its DAG, if that would keep the workers busy for ever.
+    pub fn saw_kill(&mut self, now: SimTime, task: (DagId, Task), vertex: &str) -> Option<Failure> {
+        let (first, count) = self.kills.entry(task).or_insert((now, 0));
+        *count += 1;
+        (*count >= MOST_KILLS && now - *first > self.timeout).then(|| {
+            self.kills.clear();
+            let message =
+                format!("No task could finish: those of {vertex} were killed and started again and again");
+            Failure::new(FailureKind::Deadlock, message)
+        })
     }
 
     /// When a DAG must be failed, if nothing changes.
@@ -132,6 +155,24 @@ mod tests {
         assert_eq!(watchdog.deadline(), Some(at(1003)));
         watchdog.worker_busy(true);
         assert!(watchdog.review(at(4), || true) && watchdog.deadline().is_none());
+    }
+
+    #[test]
+    fn a_task_goes_in_circles_if_it_is_killed_often_and_for_long_while_none_succeeds() {
+        let first_verdict = |gap_secs: u64, kills_between_successes: u64| {
+            let (mut watchdog, task) = (Watchdog::new(Duration::ZERO), Task { vertex: 0, index: 0 });
+            (1..=1000).find(|kill| {
+                if kill % kills_between_successes == 0 {
+                    watchdog.saw_success();
+                }
+                let now = SimTime::ZERO + Duration::from_secs(kill * gap_secs);
+                watchdog.saw_kill(now, (DagId::default(), task), "M").is_some()
+            })
+        };
+        assert_eq!(
+            [first_verdict(60, 2000), first_verdict(1, 2000), first_verdict(60, 49)],
+            [Some(50), Some(602), None]
+        );
     }
 
     #[test]

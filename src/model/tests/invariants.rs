@@ -95,6 +95,13 @@ fn a_run_ends_though_an_am_and_a_daemon_keep_undoing_each_others_choice() {
     assert_eq!(for_each_variant(90_516..90_517, |variant| check(variant, &run_to_its_end(variant))).len(), 1);
 }
 
+/// Each task's table brings on a full collection. The daemon's session expires, and the guarantee moves to the other DAG.
+#[test]
+fn a_run_ends_though_two_dags_keep_preempting_each_other() {
+    let runs = for_each_variant(62_912..62_913, run_to_its_end);
+    assert!(runs[0].failures.iter().any(|failure| failure.message.starts_with("No task could finish")));
+}
+
 #[test]
 fn a_rejection_without_an_attempt_gives_the_same_run_as_one_with() {
     let rejections = for_each_variant(seeds(), |variant| {
@@ -172,6 +179,10 @@ fn check(variant: &Variant, run: &Run) {
     // A schedule may take every worker from a running DAG.
     let may_have_no_worker = variant.worker_range().0 == 0 && !variant.follows_load();
     let is_excused = stall.is_none_or(|stall| {
+        if stall.message.starts_with("No task could finish") {
+            // Only guarantees that move back and forth let two tasks preempt each other.
+            return variant.resource_plan.is_some();
+        }
         may_fill_queue || may_have_no_worker || (may_fill_daemons && involves_daemons(&stall.message))
     });
     assert!(is_excused, "{stall:?}");

@@ -1,7 +1,9 @@
 //! What an AM says, and what it waits for.
 
 use crate::model::ids::{AttemptId, ContainerId, DaemonId, DagId, NodeId, QueryId};
-use crate::model::messages::{Container, Counters, DagOutcome, Fragment, FragmentUpdate, InputStatus, Kill};
+use crate::model::messages::{
+    Container, Counters, DagOutcome, Fragment, FragmentUpdate, InputStatus, Kill, Task,
+};
 use crate::units::SimTime;
 
 /// The daemons, asked before an attempt is made. A busy cluster rejects most, and those then need not be made.
@@ -64,6 +66,8 @@ pub enum Action {
         is_local: bool,
     },
     AttemptFailed,
+    /// It had an executor or a container, and will be tried again.
+    RunningTaskKilled(DagId, Task),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

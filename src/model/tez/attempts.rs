@@ -225,6 +225,8 @@ impl Tez<'_> {
         if ending == Ending::Failed {
             out.push(Action::AttemptFailed);
             self.fail_if_out_of_attempts(attempt.dag);
+        } else if attempt.started < SimTime::NEVER {
+            out.push(Action::RunningTaskKilled(attempt.dag, attempt.task));
         }
         self.schedule_again(attempt.dag);
     }

@@ -135,6 +135,10 @@ impl<'a> Tez<'a> {
         })
     }
 
+    pub fn vertex_name(&self, dag: DagId, vertex: usize) -> &str {
+        &self.dags[dag].run.program.dag.vertices[vertex].name
+    }
+
     /// For each AM, how many containers it keeps with no task.
     pub fn idle_containers(&self) -> impl Iterator<Item = usize> {
         self.containers.idle_counts()

@@ -126,6 +126,7 @@ impl<'a> World<'a> {
             }
             ContainerVacated => self.meter.saw_container_vacated(),
             PreferredTaskSucceeded { is_local } => self.meter.saw_placement(is_local),
+            RunningTaskKilled(dag, task) => self.fail_dag_if_it_goes_in_circles(dag, task),
             AttemptFailed => self.meter.saw_failed_attempt(),
         }
     }

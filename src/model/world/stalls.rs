@@ -2,7 +2,9 @@
 
 use super::World;
 use super::timers::Event;
+use crate::model::ids::DagId;
 use crate::model::listeners::{Holders, no_event_left};
+use crate::model::messages::Task;
 use crate::model::worker::Worker;
 
 impl World<'_> {
@@ -23,6 +25,13 @@ impl World<'_> {
         if let Some(dag) = self.tez.newest_dag() {
             let failure = self.holders(dag.needs_container).blocking_dag(&dag);
             self.tez.fail_dag(dag.id, failure);
+        }
+    }
+
+    pub(super) fn fail_dag_if_it_goes_in_circles(&mut self, dag: DagId, task: Task) {
+        let vertex = self.tez.vertex_name(dag, task.vertex);
+        if let Some(failure) = self.watchdog.saw_kill(self.timers.now(), (dag, task), vertex) {
+            self.tez.fail_dag(dag, failure);
         }
     }
 

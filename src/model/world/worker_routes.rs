@@ -36,6 +36,7 @@ impl World<'_> {
             ReplanDue => self.agenda.add_replan(node),
             AttemptSucceeded(attempt, causes) => {
                 self.meter.saw_task();
+                self.watchdog.saw_success();
                 self.tell_tez(|tez, now, out| tez.attempt_succeeded(now, attempt, causes, out));
             }
             AttemptAborted(attempt, ending) => {
