@@ -29,7 +29,7 @@ pub enum FailureKind {
     CompileLockTimeout,
     /// The execution pool's queue was full.
     Rejected,
-    /// Fragments that wait for their inputs hold every executor, and nothing can move.
+    /// No task can run or finish, and Hive would hang.
     Deadlock,
     /// By a resource plan's trigger.
     Killed,
