@@ -1,5 +1,6 @@
 //! What a budget holder asks of the chosen cluster, beyond whether it meets its targets.
 
+use std::cell::LazyCell;
 use std::io;
 
 use super::forecast::{Method, Outlook, Proof};
@@ -53,7 +54,11 @@ pub struct Lifetime {
 pub fn lifetime(study: &Study, variant: &Variant) -> Option<Lifetime> {
     let growth = Some(variant.growth).filter(|growth| growth.data > 0.0 || growth.load > 0.0)?;
     let method = Method { last_month: growth.month + HORIZON, is_exhaustive: false, on_finished: &|| {} };
-    let in_month = |month| study.scenario.changed(variant, &[format!("month={month}")]).ok();
+    // Looking ahead asks for a month before its turn, and each takes a new reading of the scenario.
+    let read =
+        |month| LazyCell::new(move || study.scenario.changed(variant, &[format!("month={month}")]).ok());
+    let months: Vec<_> = (growth.month..=method.last_month).map(read).collect();
+    let in_month = |month: u32| months[(month - growth.month) as usize].clone();
     let (mut outlook, mut last_month) = (Outlook::default(), growth.month);
     for grown in (growth.month + 1..=method.last_month).map_while(in_month) {
         if outlook.bill(&grown, Proof::Sample, in_month, method).is_none() {

@@ -46,10 +46,10 @@ fn hdfs_reads_the_disk_once_if_the_page_cache_holds_the_data() {
 /// Two of nine queries draw the same one of 200 workers about one time in six, so the median query meets no other.
 #[test]
 fn concurrent_queries_read_their_shuffles_and_their_tables_from_different_workers() {
-    let each = |entry: &dyn Fn(u32) -> String| (0..9).map(entry).collect::<Vec<_>>().join(", ");
-    let tables = each(&|n| format!("t{n}: {{rows: 1e6, row_bytes: 100}}"));
-    let queries = each(&|n| format!("{{name: q{n}, scan: {{table: t{n}}}, steps: [sort: {{}}]}}"));
-    let streams = each(&|n| format!("{{name: s{n}, sequence: [q{n}]}}"));
+    let nine = |entry: &dyn Fn(u32) -> String| (0..9).map(entry).collect::<Vec<_>>().join(", ");
+    let tables = nine(&|n| format!("t{n}: {{rows: 1e6, row_bytes: 100}}"));
+    let queries = nine(&|n| format!("{{name: q{n}, scan: {{table: t{n}}}, steps: [sort: {{}}]}}"));
+    let streams = nine(&|n| format!("{{name: s{n}, sequence: [q{n}]}}"));
     let [together, in_turn] = runs(&format!(
         "{NO_OVERHEADS}
 cluster: {{workers: 200, storage: hdfs, worker: {{type: D14_v2, network: 1MB/s, disk_read: 1MB/s}}}}

@@ -4,7 +4,9 @@
 //! Nor does a sample of the month, which may show neither a rare failure nor the weekend.
 //! The two together stand for a whole run.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::once;
 
 use crate::analysis::bill::Bill;
 use crate::error::Warnings;
@@ -72,13 +74,14 @@ impl Outlook {
         in_month: impl FnMut(u32) -> Option<Variant>,
         method: Method,
     ) -> Vec<Variant> {
-        let first_joins = joins(variant);
+        let first_joins = LazyCell::new(|| joins(variant));
         let is_easy = |later: &Variant| {
             let known = self.easy_samples.entry(later.growth.month);
             *known.or_insert_with(|| has_easy_sample(later, method.on_finished))
-                && joins(later) == first_joins
+                && (later.growth.month == variant.growth.month || joins(later) == *first_joins)
         };
-        (variant.growth.month..=method.last_month).map_while(in_month).take_while(is_easy).collect()
+        let later_months = (variant.growth.month + 1..=method.last_month).map_while(in_month);
+        once(variant.clone()).chain(later_months).take_while(is_easy).collect()
     }
 
     /// It is nearly always the last of them.

@@ -58,11 +58,6 @@ impl<'a> StopRule<'a> {
     }
 }
 
-/// None if it cannot start, or does not pass.
-pub fn assess_if_it_passes(rule: &StopRule, on_finished: &(dyn Fn() + Sync)) -> Option<Assessment> {
-    assess_unless_stopped(rule, on_finished).filter(Assessment::passes)
-}
-
 /// None if it cannot start, or its miss was seen early. How early depends on the order in which runs finish.
 pub fn assess_unless_stopped(rule: &StopRule, on_finished: &(dyn Fn() + Sync)) -> Option<Assessment> {
     let variant = rule.variant;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::early_stop::{StopRule, assess_if_it_passes};
+use super::early_stop::{StopRule, assess_unless_stopped};
 use crate::scenario::{Arrivals, Stream, Variant};
 use crate::units::clock::DAY;
 use crate::units::{Duration, SimTime};
@@ -59,6 +59,7 @@ pub fn until_end_of(day: &Range<SimTime>, variant: Variant) -> Variant {
 }
 
 pub fn passes_once(variant: Variant, on_finished: &(dyn Fn() + Sync)) -> bool {
-    assess_if_it_passes(&StopRule::with_shortcuts(&Variant { replications: 1, ..variant }), on_finished)
-        .is_some()
+    let variant = Variant { replications: 1, ..variant };
+    assess_unless_stopped(&StopRule::with_shortcuts(&variant), on_finished)
+        .is_some_and(|found| found.passes())
 }

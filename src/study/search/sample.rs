@@ -30,3 +30,26 @@ fn stricter(target: &Target) -> Target {
         _ => Target { limit: EASY_SHARE * target.limit, ..*target },
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::Scenario;
+
+    #[test]
+    fn a_short_run_is_easy_with_a_third_to_spare_and_three_replications() {
+        let is_easy = |(task_secs, replications): (u32, u32)| {
+            let scenario = Scenario::from_yaml(&format!(
+                "
+cluster: {{workers: 1, worker: D14_v2}}
+costs: {{compile: 0s, compile_vertex: 0s, submit: 0s, round_trip: 0s}}
+queries: [{{name: q, vertices: [{{name: M, tasks: 1, task_time: {task_secs}s}}]}}]
+workload: [{{name: s, sequence: [q]}}]
+replications: {replications}
+expect: [{{metric: latency_max_s, below: 90}}]"
+            ));
+            has_easy_sample(&scenario.variants[0], &|| ())
+        };
+        assert_eq!([(59, 3), (61, 3), (59, 2)].map(is_easy), [true, false, false]);
+    }
+}
